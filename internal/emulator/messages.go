@@ -1,0 +1,108 @@
+package emulator
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+)
+
+// The enum's numbers are not in this order: BASIC is 5.
+var importanceOrder = []pb.JobMessageImportance{
+	pb.JobMessageImportance_JOB_MESSAGE_DEBUG, pb.JobMessageImportance_JOB_MESSAGE_DETAILED,
+	pb.JobMessageImportance_JOB_MESSAGE_BASIC, pb.JobMessageImportance_JOB_MESSAGE_WARNING,
+	pb.JobMessageImportance_JOB_MESSAGE_ERROR,
+}
+
+func (e *Emulator) log(j *job, importance pb.JobMessageImportance, text string) {
+	j.messages = append(j.messages, &pb.JobMessage{
+		Id: strconv.FormatInt(e.now.UnixMilli(), 10), Time: e.timestamp(), MessageImportance: importance, MessageText: text,
+	})
+}
+
+func (e *Emulator) poolEvent(j *job, key, text string, current, target int64) {
+	event := &pb.AutoscalingEvent{
+		Time: e.timestamp(), WorkerPool: "Regular", CurrentNumWorkers: current, TargetNumWorkers: target,
+		EventType:   pb.AutoscalingEvent_CURRENT_NUM_WORKERS_CHANGED,
+		Description: &pb.StructuredMessage{MessageKey: key, MessageText: traceMark() + text},
+	}
+	if key == "POOL_STARTUP_INITIATED" || key == "POOL_SHUTDOWN_INITIATED" {
+		event.EventType = pb.AutoscalingEvent_TARGET_NUM_WORKERS_CHANGED
+	}
+	if target > 0 {
+		event.Description.Parameters = []*pb.StructuredMessage_Parameter{
+			{Key: "num_workers", Value: structpb.NewNumberValue(float64(target))},
+		}
+	}
+	j.autoscaling = append(j.autoscaling, event)
+}
+
+// listMessages ignores pageSize and sends autoscaling events whatever the importance, as the service did.
+func (e *Emulator) listMessages(req *request) (proto.Message, *apiError) {
+	minimum, err := req.enum("minimumImportance", pb.JobMessageImportance(0))
+	if err != nil {
+		return nil, err
+	}
+	within, err := req.timeRange()
+	if err != nil {
+		return nil, err
+	}
+	j := e.find(req)
+	if j == nil {
+		return nil, jobNotFound(req.jobID)
+	}
+	answer := &pb.ListJobMessagesResponse{}
+	floor := slices.Index(importanceOrder, pb.JobMessageImportance(minimum))
+	for _, message := range j.messages {
+		if slices.Index(importanceOrder, message.MessageImportance) >= floor && within(message.Time) {
+			answer.JobMessages = append(answer.JobMessages, message)
+		}
+	}
+	for _, event := range j.autoscaling {
+		if within(event.Time) {
+			answer.AutoscalingEvents = append(answer.AutoscalingEvents, event)
+		}
+	}
+	return answer, nil
+}
+
+// timeRange reads startTime, which is inclusive, and endTime.
+func (r *request) timeRange() (func(*timestamppb.Timestamp) bool, *apiError) {
+	var start, end time.Time
+	for name, bound := range map[string]*time.Time{"startTime": &start, "endTime": &end} {
+		if text := r.query(name); text != "" && bound.UnmarshalText([]byte(text)) != nil {
+			return nil, invalidValue(name, "type.googleapis.com/google.protobuf.Timestamp", text)
+		}
+	}
+	return func(at *timestamppb.Timestamp) bool {
+		return !at.AsTime().Before(start) && (end.IsZero() || at.AsTime().Before(end))
+	}, nil
+}
+
+// getMetrics reports the one metric that a simulated job has: the time that it has been up.
+func (e *Emulator) getMetrics(req *request) (proto.Message, *apiError) {
+	j := e.find(req)
+	if j == nil {
+		return nil, jobNotFound(req.jobID)
+	}
+	metrics := &pb.JobMetrics{MetricTime: e.timestamp()}
+	if !j.ran {
+		return metrics, nil
+	}
+	if j.ended() {
+		metrics.MetricTime = j.CurrentStateTime
+	}
+	seconds := metrics.MetricTime.AsTime().Sub(j.CreateTime.AsTime()).Round(time.Second).Seconds()
+	const original = "Service-cpu_num_seconds"
+	for _, context := range []map[string]string{{"original_name": original, "tentative": "true"}, {"original_name": original}} {
+		metrics.Metrics = append(metrics.Metrics, &pb.MetricUpdate{
+			Name:   &pb.MetricStructuredName{Origin: "dataflow/v1b3", Name: "TotalVcpuTime", Context: context},
+			Scalar: structpb.NewNumberValue(seconds), UpdateTime: metrics.MetricTime,
+		})
+	}
+	return metrics, nil
+}

@@ -1,0 +1,72 @@
+package emulator
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/fsouza/fake-gcs-server/fakestorage"
+)
+
+var validBucket = regexp.MustCompile(`^[a-z0-9][-_a-z0-9.]+[a-z0-9]$`)
+
+// Seed loads a folder into Cloud Storage: each subfolder is a bucket, and the files below it are
+// its objects. Names that start with a dot are skipped, so a .gitkeep makes an empty bucket.
+func (e *Emulator) Seed(dir string) error {
+	root := os.DirFS(dir)
+	err := fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == "." {
+			return err
+		}
+		hidden, inBucket := strings.HasPrefix(entry.Name(), "."), strings.Contains(path, "/")
+		switch {
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case entry.IsDir() && !inBucket:
+			return e.CreateBucket(path)
+		case hidden, entry.IsDir(), !inBucket:
+			return nil
+		}
+		content, err := fs.ReadFile(root, path)
+		if err != nil {
+			return err
+		}
+		return e.PutObject("gs://"+path, content)
+	})
+	if err != nil {
+		return fmt.Errorf("cannot seed from %s: %w", dir, err)
+	}
+	return nil
+}
+
+// CreateBucket makes an empty bucket, unless it exists.
+func (e *Emulator) CreateBucket(name string) error {
+	if !validBucket.MatchString(name) {
+		return fmt.Errorf("%q is not a bucket name: use 3 or more of a-z, 0-9, '-', '_' and '.'", name)
+	}
+	e.storage.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: name})
+	return nil
+}
+
+// PutObject writes gs://BUCKET/NAME, creating the bucket if need be.
+func (e *Emulator) PutObject(url string, content []byte) error {
+	bucket, name := splitObjectURL(url)
+	if err := e.CreateBucket(bucket); err != nil {
+		return err
+	}
+	e.storage.CreateObject(fakestorage.Object{ObjectAttrs: fakestorage.ObjectAttrs{BucketName: bucket, Name: name}, Content: content})
+	return nil
+}
+
+// Object returns the content of gs://BUCKET/NAME.
+func (e *Emulator) Object(url string) (content []byte, found bool) {
+	object, err := e.storage.GetObject(splitObjectURL(url))
+	return object.Content, err == nil && strings.HasPrefix(url, "gs://")
+}
+
+func splitObjectURL(url string) (bucket, name string) {
+	bucket, name, _ = strings.Cut(strings.TrimPrefix(url, "gs://"), "/")
+	return bucket, name
+}

@@ -1,0 +1,123 @@
+package templatefile
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"strings"
+)
+
+// Metadata describes a template and the parameters that it takes.
+type Metadata struct {
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty"`
+	// Streaming is reliable only when true: gcloud drops the key when it builds a spec.
+	Streaming           bool        `json:"streaming,omitempty"`
+	SupportsAtLeastOnce bool        `json:"supportsAtLeastOnce,omitempty"`
+	Parameters          []Parameter `json:"parameters,omitempty"`
+}
+
+// Parameter is one declared template parameter.
+type Parameter struct {
+	Name     string   `json:"name"`
+	Label    string   `json:"label,omitempty"`
+	HelpText string   `json:"helpText,omitempty"`
+	Optional bool     `json:"isOptional,omitempty"`
+	Regexes  []string `json:"regexes,omitempty"`
+	// Default only pre-fills the console; it does not make the parameter optional.
+	Default string `json:"defaultValue,omitempty"`
+	// Parent names the parameter that this one depends on.
+	Parent string `json:"parentName,omitempty"`
+}
+
+// Parameter returns the declared parameter of that name.
+func (m Metadata) Parameter(name string) (Parameter, bool) {
+	for _, parameter := range m.Parameters {
+		if parameter.Name == name {
+			return parameter, true
+		}
+	}
+	return Parameter{}, false
+}
+
+// Mismatches returns the patterns that value fails, and those that RE2 cannot compile.
+// Like the service, it matches the whole value.
+func (p Parameter) Mismatches(value string) (failed, unusable []string) {
+	for _, pattern := range p.Regexes {
+		compiled, err := regexp.Compile(`^(?:` + pattern + `)$`)
+		switch {
+		case err != nil:
+			unusable = append(unusable, pattern)
+		case !compiled.MatchString(value):
+			failed = append(failed, pattern)
+		}
+	}
+	return failed, unusable
+}
+
+type metadataJSON struct {
+	Name                     string          `json:"name"`
+	Description              string          `json:"description"`
+	Streaming                scalar          `json:"streaming"`
+	SupportsAtLeastOnce      scalar          `json:"supportsAtLeastOnce"`
+	SupportsAtLeastOnceSnake scalar          `json:"supports_at_least_once"`
+	Parameters               []parameterJSON `json:"parameters"`
+}
+
+type parameterJSON struct {
+	Name          string     `json:"name"`
+	Label         string     `json:"label"`
+	HelpText      string     `json:"helpText"`
+	HelpTextSnake string     `json:"help_text"`
+	Optional      scalar     `json:"isOptional"`
+	OptionalSnake scalar     `json:"is_optional"`
+	Regexes       stringList `json:"regexes"`
+	Default       scalar     `json:"defaultValue"`
+	DefaultSnake  scalar     `json:"default_value"`
+	Parent        string     `json:"parentName"`
+	ParentSnake   string     `json:"parent_name"`
+}
+
+func (m metadataJSON) parsed() Metadata {
+	metadata := Metadata{
+		Name:                m.Name,
+		Description:         m.Description,
+		Streaming:           m.Streaming.isTrue(),
+		SupportsAtLeastOnce: m.SupportsAtLeastOnce.isTrue() || m.SupportsAtLeastOnceSnake.isTrue(),
+	}
+	for _, p := range m.Parameters {
+		metadata.Parameters = append(metadata.Parameters, Parameter{
+			Name:     p.Name,
+			Label:    p.Label,
+			HelpText: cmp.Or(p.HelpText, p.HelpTextSnake),
+			Optional: p.Optional.isTrue() || p.OptionalSnake.isTrue(),
+			Regexes:  p.Regexes,
+			Default:  string(cmp.Or(p.Default, p.DefaultSnake)),
+			Parent:   cmp.Or(p.Parent, p.ParentSnake),
+		})
+	}
+	return metadata
+}
+
+// scalar is a JSON string, boolean or number as text: real files have both true and "true".
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(s)) != nil {
+		*s = scalar(data)
+	}
+	return nil
+}
+
+func (s scalar) isTrue() bool { return strings.EqualFold(string(s), "true") }
+
+// stringList also takes a bare string.
+type stringList []string
+
+func (l *stringList) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		*l = make(stringList, 1)
+		return json.Unmarshal(data, &(*l)[0])
+	}
+	return json.Unmarshal(data, (*[]string)(l))
+}

@@ -1,0 +1,91 @@
+// Package templatefile parses classic templates, flex container specs and template metadata.
+package templatefile
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/textfile"
+)
+
+// MetadataSuffix turns a classic template's path into that of its metadata file.
+const MetadataSuffix = "_metadata"
+
+// Kind tells the three files apart. Their names do not: people call specs "metadata" and the reverse.
+type Kind string
+
+// The kinds of file, worded for messages.
+const (
+	Classic      Kind = "classic template"
+	Flex         Kind = "flex container spec"
+	MetadataOnly Kind = "template metadata file"
+)
+
+// File is what a template file says about the job that it launches.
+type File struct {
+	Kind Kind
+	// Language is a flex spec's launcher language in upper case: JAVA, PYTHON, GO or YAML.
+	Language string
+	// JobType is a classic template's JOB_TYPE_BATCH or JOB_TYPE_STREAMING.
+	JobType  string
+	Metadata Metadata
+	// Environment is a classic template's job environment, or a flex spec's default environment.
+	Environment json.RawMessage
+	// Steps is a classic template's graph.
+	Steps json.RawMessage
+}
+
+type sdkInfo struct {
+	Language string `json:"language"`
+}
+
+// Google's own files mix camelCase and snake_case keys.
+type fileJSON struct {
+	metadataJSON
+	Image                   string          `json:"image"`
+	SDKInfo                 *sdkInfo        `json:"sdkInfo"`
+	SDKInfoSnake            *sdkInfo        `json:"sdk_info"`
+	Metadata                metadataJSON    `json:"metadata"`
+	DefaultEnvironment      json.RawMessage `json:"defaultEnvironment"`
+	DefaultEnvironmentSnake json.RawMessage `json:"default_environment"`
+	Type                    string          `json:"type"`
+	Environment             json.RawMessage `json:"environment"`
+	Steps                   json.RawMessage `json:"steps"`
+}
+
+// A licence header precedes the JSON in some of Google's samples.
+var leadingComments = regexp.MustCompile(`\A(\s*//[^\n]*\n)+`)
+
+// Parse reads any of the three kinds of file.
+func Parse(data []byte) (*File, error) {
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	var raw fileJSON
+	if err := json.Unmarshal(text[len(leadingComments.Find(text)):], &raw); err != nil {
+		return nil, fmt.Errorf("it is not a template in JSON: %w", err)
+	}
+
+	sdk := cmp.Or(raw.SDKInfo, raw.SDKInfoSnake)
+	switch {
+	case raw.Image != "" || sdk != nil:
+		file := &File{Kind: Flex, Metadata: raw.Metadata.parsed(), Environment: raw.DefaultEnvironment}
+		if file.Environment == nil {
+			file.Environment = raw.DefaultEnvironmentSnake
+		}
+		if sdk != nil {
+			file.Language = strings.ToUpper(sdk.Language)
+		}
+		return file, nil
+	case raw.Environment != nil || raw.Steps != nil:
+		return &File{Kind: Classic, JobType: raw.Type, Environment: raw.Environment, Steps: raw.Steps}, nil
+	case raw.Name != "" || raw.Parameters != nil:
+		return &File{Kind: MetadataOnly, Metadata: raw.parsed()}, nil
+	}
+	return nil, errors.New(`it has none of a template's keys ("image", "sdkInfo", "environment", "steps")`)
+}
