@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"regexp"
+	"regexp/syntax"
 	"strings"
+	"sync"
 )
 
 // Metadata describes a template and the parameters that it takes.
@@ -44,15 +46,33 @@ func (m Metadata) Parameter(name string) (Parameter, bool) {
 // Like the service, it matches the whole value.
 func (p Parameter) Mismatches(value string) (failed, unusable []string) {
 	for _, pattern := range p.Regexes {
-		compiled, err := regexp.Compile(`^(?:` + pattern + `)$`)
-		switch {
-		case err != nil:
+		switch compiled := wholeValue(pattern); {
+		case compiled == nil:
 			unusable = append(unusable, pattern)
 		case !compiled.MatchString(value):
 			failed = append(failed, pattern)
 		}
 	}
 	return failed, unusable
+}
+
+// compiledPatterns holds a function per pattern that compiles it once: a plan checks the same few for every job.
+var compiledPatterns sync.Map
+
+// wholeValue returns pattern anchored at both ends, or nil if it does not compile.
+func wholeValue(pattern string) *regexp.Regexp {
+	entry, found := compiledPatterns.Load(pattern)
+	if !found {
+		entry, _ = compiledPatterns.LoadOrStore(pattern, sync.OnceValue(func() *regexp.Regexp {
+			// The group would balance the stray parentheses of a pattern such as "a)|(b".
+			if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
+				return nil
+			}
+			compiled, _ := regexp.Compile(`^(?:` + pattern + `)$`)
+			return compiled
+		}))
+	}
+	return entry.(func() *regexp.Regexp)() //nolint:forcetypeassert // Nothing else is stored.
 }
 
 type metadataJSON struct {

@@ -2,6 +2,7 @@
 package templatefile
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -67,25 +68,36 @@ func Parse(data []byte) (*File, error) {
 		return nil, err
 	}
 	var raw fileJSON
-	if err := json.Unmarshal(text[len(leadingComments.Find(text)):], &raw); err != nil {
+	start := len(leadingComments.Find(text))
+	if err := json.Unmarshal(text[start:], &raw); err != nil {
+		if broken := new(json.SyntaxError); errors.As(err, &broken) {
+			err = fmt.Errorf("line %d: %w", 1+bytes.Count(text[:start+max(0, int(broken.Offset)-1)], []byte("\n")), err)
+		}
 		return nil, fmt.Errorf("it is not a template in JSON: %w", err)
 	}
 
 	sdk := cmp.Or(raw.SDKInfo, raw.SDKInfoSnake)
 	switch {
 	case raw.Image != "" || sdk != nil:
-		file := &File{Kind: Flex, Metadata: raw.Metadata.parsed(), Environment: raw.DefaultEnvironment}
-		if file.Environment == nil {
-			file.Environment = raw.DefaultEnvironmentSnake
-		}
+		file := &File{Kind: Flex, Metadata: raw.Metadata.parsed(), Environment: firstSet(raw.DefaultEnvironment, raw.DefaultEnvironmentSnake)}
 		if sdk != nil {
 			file.Language = strings.ToUpper(sdk.Language)
 		}
 		return file, nil
-	case raw.Environment != nil || raw.Steps != nil:
-		return &File{Kind: Classic, JobType: raw.Type, Environment: raw.Environment, Steps: raw.Steps}, nil
+	case firstSet(raw.Environment, raw.Steps) != nil:
+		return &File{Kind: Classic, JobType: raw.Type, Environment: firstSet(raw.Environment), Steps: firstSet(raw.Steps)}, nil
 	case raw.Name != "" || raw.Parameters != nil:
 		return &File{Kind: MetadataOnly, Metadata: raw.parsed()}, nil
 	}
 	return nil, errors.New(`it has none of a template's keys ("image", "sdkInfo", "environment", "steps")`)
+}
+
+// firstSet returns the first value that is neither absent nor null.
+func firstSet(values ...json.RawMessage) json.RawMessage {
+	for _, value := range values {
+		if value != nil && string(value) != "null" {
+			return value
+		}
+	}
+	return nil
 }
