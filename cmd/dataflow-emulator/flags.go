@@ -13,6 +13,7 @@ import (
 type config struct {
 	settings                  emulator.Settings
 	dataflowPort, storagePort int
+	executor                  string
 	seeds                     []string
 	faults                    []emulator.Fault
 	command                   []string
@@ -30,13 +31,14 @@ func parseFlags(args []string) config {
 		c.seeds = append(c.seeds, dir)
 		return nil
 	})
+	flags.StringVar(&c.executor, "executor", "", "`path` of dataflow-executor, to really run Go batch jobs (default: all jobs are simulated)")
 
 	duration := func(value *emulator.Duration, name, usage string) { flags.TextVar(value, name, *value, usage) }
 	duration(&s.Queued, "queued", "`time` that a flex launcher takes")
 	duration(&s.FlexRSDelay, "flexrs-delay", "`time` that a FlexRS job is queued")
 	duration(&s.Pending, "pending", "`time` that a job is pending")
 	duration(&s.WorkerStart, "worker-start", "`time` from RUNNING to ready workers")
-	duration(&s.BatchRun, "batch-run", "`time` that a batch job works")
+	duration(&s.BatchRun, "batch-run", "`time` that a simulated batch job works")
 	duration(&s.Cancelling, "cancelling", "`time` that a cancel takes")
 	duration(&s.Draining, "draining", "`time` that a drain takes")
 	duration(&s.Snapshot, "snapshot", "`time` that a snapshot takes")
@@ -81,6 +83,7 @@ Flags:
 	for _, name := range emulator.AllSwitches() {
 		fmt.Fprintf(&usage, "  %s\n    \t%s\n", name, emulator.SwitchDocs[name])
 	}
+	fmt.Fprintf(&usage, "\nCalls that a fault can name:\n  %s\n", strings.Trim(fmt.Sprint(emulator.Calls), "[]"))
 	usage.WriteString("\nEffects of a fault:\n")
 	for _, name := range slices.Sorted(maps.Keys(emulator.EffectDocs)) {
 		fmt.Fprintf(&usage, "  %s\n    \t%s\n", name, emulator.EffectDocs[name])

@@ -28,6 +28,11 @@ func run(config config) error {
 		return err
 	}
 	defer server.Close()
+	if config.executor != "" {
+		if err := server.UseExecutor(config.executor); err != nil {
+			return err
+		}
+	}
 	for _, dir := range config.seeds {
 		if err := server.Seed(dir); err != nil {
 			return err

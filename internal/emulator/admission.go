@@ -22,6 +22,7 @@ func (e *Emulator) createJob(req *request) (proto.Message, *apiError) {
 		return nil, err
 	}
 	j := e.newJob(req, body)
+	j.staged = stagedGoProgram(j)
 	j.streamingEngine = j.has("enable_streaming_engine") || j.has("streaming_mode_at_least_once")
 	if id := req.query("replaceJobId"); id != "" {
 		j.ReplaceJobId = id
@@ -34,7 +35,7 @@ func (e *Emulator) createJob(req *request) (proto.Message, *apiError) {
 	}
 	update := j.ReplaceJobId != ""
 	// Unlike a template launch, a duplicate is answered with the job that exists.
-	if holder := e.nameHolder(j); holder != nil && !update {
+	if holder := e.nameHolder(j); holder != nil && !update && !j.has("create_or_update_job") {
 		return e.view(holder, pb.JobView_JOB_VIEW_SUMMARY), nil
 	}
 	if err := e.admit(j, update); err != nil {

@@ -35,10 +35,10 @@ func (e *Emulator) runClassic(req *request, url string, launch *pb.LaunchTemplat
 	if err != nil {
 		return nil, err
 	}
-	submitted, ok := bakedJob(file)
-	if !ok {
+	if file.job == nil {
 		return nil, invalidTemplate(url)
 	}
+	submitted := &pb.Job{Type: file.job.Type, Steps: file.job.Steps, Environment: proto.CloneOf(file.job.Environment)}
 	if launch.Update && len(launch.Environment.GetAdditionalPipelineOptions()) > 0 && e.on(ClassicUpdateRefusesExtra) {
 		return nil, marked(http.StatusBadRequest, "Additional pipeline options cannot be used with an update.")
 	}
@@ -72,17 +72,21 @@ func (e *Emulator) runClassic(req *request, url string, launch *pb.LaunchTemplat
 	return e.launchTemplateJob(e.newJob(req, submitted), launch.Environment.GetEnableStreamingEngine(), launch.Update, validateOnly)
 }
 
-// bakedJob is the job that a classic template holds.
-func bakedJob(file *templatefile.File) (*pb.Job, bool) {
+// bakedJob is the job that a classic template holds, or nil.
+func bakedJob(file *templatefile.File) *pb.Job {
+	jobType := pb.JobType(pb.JobType_value[file.JobType])
+	if jobType == pb.JobType_JOB_TYPE_UNKNOWN {
+		return nil
+	}
 	baked := &pb.Job{}
 	if file.Steps != nil && lenient.Unmarshal(slices.Concat([]byte(`{"steps":`), file.Steps, []byte(`}`)), baked) != nil {
-		return nil, false
+		return nil
 	}
-	baked.Type, baked.Environment = pb.JobType(pb.JobType_value[file.JobType]), &pb.Environment{}
+	baked.Type, baked.Environment = jobType, &pb.Environment{}
 	if file.Environment != nil && lenient.Unmarshal(file.Environment, baked.Environment) != nil {
-		return nil, false
+		return nil
 	}
-	return baked, baked.Type != pb.JobType_JOB_TYPE_UNKNOWN
+	return baked
 }
 
 func (e *Emulator) checkClassicParameters(metadata templatefile.Metadata, sdkOptions map[string]any, given map[string]string) *apiError {
@@ -115,7 +119,7 @@ func classicDisplayData(launch *pb.LaunchTemplateParameters, url string) *pb.Pip
 	const service = "google.dataflow.v1beta3.TemplatesService"
 	data := []*pb.DisplayData{
 		text("org.apache.beam.sdk.options.PipelineOptions", "jobName", launch.JobName),
-		text("org.apache.beam.runners.dataflow.options.DataflowPipelineOptions", "templateLocation", url),
+		text(javaRunnerNamespace, "templateLocation", url),
 	}
 	if temp := launch.Environment.GetTempLocation(); temp != "" {
 		data = append(data, text(service, "gcpTempLocation", temp))

@@ -24,12 +24,6 @@ func (e *Emulator) Jobs() []*pb.Job {
 	return jobs
 }
 
-// Requests returns the Dataflow calls received, oldest first.
-func (e *Emulator) Requests() []Request {
-	defer e.lock()()
-	return slices.Clone(e.requests)
-}
-
 // Configure changes the settings for whatever is scheduled from now on.
 func (e *Emulator) Configure(change func(*Settings)) {
 	defer e.lock()()
@@ -100,8 +94,9 @@ func (e *Emulator) addControlRoutes(mux *http.ServeMux) {
 		})
 	}
 	done := struct{}{}
+	route("GET", "settings", func(*http.Request, []byte) (any, error) { return e.patchSettings([]byte("{}")) })
 	route("PATCH", "settings", func(_ *http.Request, body []byte) (any, error) { return e.patchSettings(body) })
-	route("GET", "requests", func(*http.Request, []byte) (any, error) { return e.Requests(), nil })
+	route("GET", "requests", func(*http.Request, []byte) (any, error) { return append([]Request{}, e.Requests()...), nil })
 	route("POST", "faults", func(_ *http.Request, body []byte) (any, error) {
 		var fault Fault
 		if err := DecodeStrict(body, &fault); err != nil {

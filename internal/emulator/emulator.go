@@ -1,27 +1,25 @@
 // Package emulator is a local stand-in for the Dataflow REST API (v1b3) and Cloud Storage.
 //
 // It follows the service's documents and recorded answers, awkward parts included. Jobs are
-// simulated: they move through their states on a schedule and process no data.
+// simulated: they move through their states on a schedule and process no data. The exception is
+// a Go batch job once UseExecutor has been called.
 package emulator
 
 import (
-	"errors"
-	"fmt"
-	"net"
 	"net/http"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 )
 
-// Emulator holds the simulated service. It starts no goroutine: what is due happens when the next
-// request arrives, so it also runs under a fake clock.
+// Emulator holds the simulated service. Without an executor it starts no goroutine: what is due
+// happens when the next request arrives, so it also runs under a fake clock.
 type Emulator struct {
-	storage *fakestorage.Server
-	routes  *http.ServeMux
+	storage     *fakestorage.Server
+	storageHost string
+	routes      *http.ServeMux
 
 	mu        sync.Mutex
 	settings  Settings
@@ -29,10 +27,13 @@ type Emulator struct {
 	events    []event
 	jobs      []*job // oldest first
 	jobsByID  map[string]*job
+	listing   listing
+	templates map[string]*template
+	executor  *executor
 	namesakes map[jobName][]*job
 	snapshots []*snapshot
 	faults    []*Fault
-	requests  []Request
+	requests  requestLog
 	writes    map[Call][]time.Time
 }
 
@@ -48,11 +49,13 @@ func New(settings Settings, storageHost string) (*Emulator, error) {
 		return nil, err
 	}
 	e := &Emulator{
-		storage:   storage,
-		settings:  settings,
-		jobsByID:  map[string]*job{},
-		namesakes: map[jobName][]*job{},
-		writes:    map[Call][]time.Time{},
+		storage:     storage,
+		storageHost: storageHost,
+		templates:   map[string]*template{},
+		settings:    settings,
+		jobsByID:    map[string]*job{},
+		namesakes:   map[jobName][]*job{},
+		writes:      map[Call][]time.Time{},
 	}
 	e.routes = e.newRoutes()
 	return e, nil
@@ -93,62 +96,4 @@ func (e *Emulator) lock() (unlock func()) {
 	}
 	e.now = now
 	return e.mu.Unlock
-}
-
-// Server is an emulator that listens on loopback.
-type Server struct {
-	*Emulator
-	// DataflowHost and StorageHost are host:port.
-	DataflowHost, StorageHost string
-
-	servers []*http.Server
-}
-
-// Listen starts an emulator on the given loopback ports; 0 picks a free one.
-func Listen(settings Settings, dataflowPort, storagePort int) (*Server, error) {
-	dataflow, err := listen("Dataflow", dataflowPort)
-	if err != nil {
-		return nil, err
-	}
-	storage, err := listen("Cloud Storage", storagePort)
-	if err != nil {
-		return nil, errors.Join(err, dataflow.Close())
-	}
-	s := &Server{DataflowHost: dataflow.Addr().String(), StorageHost: storage.Addr().String()}
-	if s.Emulator, err = New(settings, s.StorageHost); err != nil {
-		return nil, errors.Join(err, dataflow.Close(), storage.Close())
-	}
-	s.serve(dataflow, s.DataflowHandler())
-	// fake-gcs-server routes downloads by host name, and clients also call it as localhost.
-	s.serve(storage, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r.Host = s.StorageHost
-		s.StorageHandler().ServeHTTP(w, r)
-	}))
-	return s, nil
-}
-
-func listen(service string, port int) (net.Listener, error) {
-	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port))) //nolint:noctx // Binding does not block.
-	if err != nil {
-		return nil, fmt.Errorf("cannot serve %s: %w", service, err)
-	}
-	return listener, nil
-}
-
-func (s *Server) serve(listener net.Listener, handler http.Handler) {
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
-	s.servers = append(s.servers, server)
-	go server.Serve(listener) //nolint:errcheck // It returns when Close is called.
-}
-
-// Environ returns the two variables, as NAME=value, that point clients at this server.
-func (s *Server) Environ() []string {
-	return []string{"DATAFLOW_EMULATOR_HOST=" + s.DataflowHost, "STORAGE_EMULATOR_HOST=" + s.StorageHost}
-}
-
-// Close stops listening and drops open connections.
-func (s *Server) Close() {
-	for _, server := range s.servers {
-		_ = server.Close()
-	}
 }

@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -98,6 +99,9 @@ func (e *Emulator) AddFault(fault Fault) error {
 	}
 	if fault.Status != 0 && (fault.Status < 400 || fault.Status > 599) {
 		return fmt.Errorf("status %d is not an HTTP error (400 to 599)", fault.Status)
+	}
+	if fault.Skip < 0 || fault.Times < 0 {
+		return errors.New("skip and times cannot be negative")
 	}
 	defer e.lock()()
 	e.faults = append(e.faults, &fault)

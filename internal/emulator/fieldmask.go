@@ -2,27 +2,26 @@ package emulator
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"regexp"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/structpb"
 )
 
-// applyFieldMask keeps the parts of a JSON answer that a mask such as "id,jobs(name,environment/dataset)" selects.
-func applyFieldMask(body []byte, mask string, message protoreflect.MessageDescriptor) ([]byte, *apiError) {
+// applyFieldMask keeps the parts of an answer that a mask such as "id,jobs(name,environment/dataset)" selects.
+// It copies nothing and never visits what is left out, which can be a whole pipeline graph.
+func applyFieldMask(answer proto.Message, mask string) (proto.Message, *apiError) {
 	paths, ok := maskPaths(mask)
 	for _, path := range paths {
-		ok = ok && resolveJSONNames(path, message)
+		ok = ok && resolveJSONNames(path, answer.ProtoReflect().Descriptor())
 	}
 	if !ok {
 		return nil, failure(http.StatusBadRequest, "Invalid field selection %s", mask)
 	}
-	var answer any
-	_ = json.Unmarshal(body, &answer) // It was marshalled a moment ago.
-	body, _ = json.Marshal(selectPaths(answer, paths))
-	return body, nil
+	return selectFields(answer.ProtoReflect(), paths).Interface(), nil
 }
 
 var maskToken = regexp.MustCompile(`[(),]|[^(),\s]+`)
@@ -69,27 +68,58 @@ func resolveJSONNames(path []string, message protoreflect.MessageDescriptor) boo
 	return true
 }
 
-func selectPaths(value any, paths [][]string) any {
+// byFirstStep groups the rest of each path under its first step. It returns nil if a path selects everything.
+func byFirstStep(paths [][]string) map[string][][]string {
 	below := map[string][][]string{}
 	for _, path := range paths {
 		if len(path) == 0 || path[0] == "*" {
-			return value
+			return nil
 		}
 		below[path[0]] = append(below[path[0]], path[1:])
 	}
-	switch value := value.(type) {
-	case []any:
-		for i, item := range value {
-			value[i] = selectPaths(item, paths)
+	return below
+}
+
+func selectFields(message protoreflect.Message, paths [][]string) protoreflect.Message {
+	below := byFirstStep(paths)
+	if below == nil {
+		return message
+	}
+	// The fields of Struct, Value and ListValue do not show in JSON, so paths pass through them.
+	transparent := message.Descriptor().ParentFile() == structpb.File_google_protobuf_struct_proto
+	selected := message.New()
+	for field, value := range message.Range {
+		if transparent {
+			selectField(selected, field, value, paths)
+		} else if rest := below[field.JSONName()]; rest != nil {
+			selectField(selected, field, value, rest)
 		}
-	case map[string]any:
-		for key, child := range value {
-			if below[key] == nil {
-				delete(value, key)
-			} else {
-				value[key] = selectPaths(child, below[key])
+	}
+	return selected
+}
+
+func selectField(into protoreflect.Message, field protoreflect.FieldDescriptor, value protoreflect.Value, paths [][]string) {
+	switch below := byFirstStep(paths); {
+	case below == nil:
+		into.Set(field, value)
+	case field.IsMap():
+		for key, item := range value.Map().Range {
+			if rest := below[key.String()]; rest != nil {
+				into.Mutable(field).Map().Set(key, selectValue(item, rest))
 			}
 		}
+	case field.IsList():
+		for i := range value.List().Len() {
+			into.Mutable(field).List().Append(selectValue(value.List().Get(i), paths))
+		}
+	default:
+		into.Set(field, selectValue(value, paths))
+	}
+}
+
+func selectValue(value protoreflect.Value, paths [][]string) protoreflect.Value {
+	if message, ok := value.Interface().(protoreflect.Message); ok {
+		return protoreflect.ValueOfMessage(selectFields(message, paths))
 	}
 	return value
 }

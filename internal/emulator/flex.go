@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -46,6 +47,11 @@ var otherFlexOptions = []string{
 }
 
 var snapshotOptions = []string{"createFromSnapshot", "create_from_snapshot"}
+
+func builtInFlexOption(name string) bool {
+	return slices.Contains(otherFlexOptions, name) || slices.Contains(snapshotOptions, name) ||
+		slices.ContainsFunc(flexOptions, func(o flexOption) bool { return o.java == name || o.python == name })
+}
 
 func (e *Emulator) launchFlex(req *request) (proto.Message, *apiError) {
 	body := &pb.LaunchFlexTemplateRequest{}
@@ -89,7 +95,7 @@ func (e *Emulator) launchFlex(req *request) (proto.Message, *apiError) {
 	overlay(submitted.Environment, env)
 	j := e.newJob(req, submitted)
 	j.awaitsGraph = true
-	j.Environment.SdkPipelineOptions = newStruct(map[string]any{"options": flexSDKOptions(j, spec.Language, env, extra)})
+	j.Environment.SdkPipelineOptions = newStruct(flexSDKOptions(j, spec, env, extra))
 
 	answer, err := e.launchTemplateJob(j, env.EnableStreamingEngine || spec.Language != "JAVA", launch.Update, body.ValidateOnly)
 	return &pb.LaunchFlexTemplateResponse{Job: answer}, err
@@ -99,13 +105,16 @@ var sdkNames = map[string]string{
 	"PYTHON": "Apache Beam Python 3.11 SDK", "YAML": "Apache Beam Python 3.11 SDK", "GO": "Apache Beam SDK for Go",
 }
 
-func (e *Emulator) containerSpec(launch *pb.LaunchFlexTemplateParameter) (spec *templatefile.File, failed *apiError) {
+func (e *Emulator) containerSpec(launch *pb.LaunchFlexTemplateParameter) (*templatefile.File, *apiError) {
 	source := launch.GetContainerSpecGcsPath()
+	var spec *templatefile.File
 	if inline := launch.GetContainerSpec(); inline != nil {
 		text, _ := protojson.Marshal(inline)
 		spec, _ = templatefile.Parse(text)
-	} else if spec, failed = e.openTemplate(source, templatefile.Flex); failed != nil {
-		return nil, failed
+	} else if stored, err := e.openTemplate(source, templatefile.Flex); err != nil {
+		return nil, err
+	} else {
+		spec = &stored.File
 	}
 	if spec == nil || spec.Language == "" {
 		return nil, invalidTemplate(cmp.Or(source, "in the request"))
@@ -117,9 +126,7 @@ func (e *Emulator) checkFlexParameters(metadata templatefile.Metadata, given map
 	violations := e.checkDeclared(metadata, given)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		_, declared := metadata.Parameter(name)
-		builtIn := slices.Contains(otherFlexOptions, name) || slices.Contains(snapshotOptions, name) ||
-			slices.ContainsFunc(flexOptions, func(o flexOption) bool { return o.java == name || o.python == name })
-		if !declared && !builtIn && len(metadata.Parameters) > 0 {
+		if !declared && !builtInFlexOption(name) && len(metadata.Parameters) > 0 {
 			violations = append(violations, parameterViolation{name, "Unrecognized parameter"})
 		}
 	}
@@ -161,6 +168,13 @@ func (e *Emulator) flexEnvironment(region string, spec *templatefile.File, launc
 		}
 	}
 
+	if text := launch.Parameters["experiments"]; text != "" {
+		env.AdditionalExperiments = append(env.AdditionalExperiments, strings.Split(text, ",")...)
+	}
+	if launch.Parameters["usePublicIps"] == "false" || launch.Parameters["no_use_public_ips"] == "true" {
+		env.IpConfiguration = pb.WorkerIPAddressConfiguration_WORKER_IP_PRIVATE
+	}
+
 	bucket := fmt.Sprintf("gs://dataflow-staging-%s-%s", region, projectNumber)
 	env.TempLocation = cmp.Or(env.TempLocation, bucket+"/tmp")
 	env.StagingLocation = cmp.Or(env.StagingLocation, bucket+"/staging")
@@ -170,32 +184,4 @@ func (e *Emulator) flexEnvironment(region string, spec *templatefile.File, launc
 
 func (o flexOption) descriptor(env proto.Message) protoreflect.FieldDescriptor {
 	return env.ProtoReflect().Descriptor().Fields().ByName(o.field)
-}
-
-// flexSDKOptions is the echo of a flex launch. Java shows an unset option as null or zero; Python leaves it out.
-func flexSDKOptions(j *job, language string, env *pb.FlexTemplateRuntimeEnvironment, extra map[string]string) map[string]any {
-	options := map[string]any{"project": j.ProjectId, "region": j.Location, "streaming": j.streaming()}
-	for name, value := range extra {
-		options[name] = value
-	}
-	nameKey, templateKey := "job_name", "template_location"
-	if language == "JAVA" {
-		nameKey, templateKey = "jobName", "templateLocation"
-		options["gcpTempLocation"] = env.TempLocation
-	}
-	options[nameKey] = j.Name
-	options[templateKey] = env.StagingLocation + "/template_launches/" + j.Id + "/job_object"
-	for _, option := range flexOptions {
-		field := option.descriptor(env)
-		value := env.ProtoReflect().Get(field).Interface()
-		switch {
-		case language == "JAVA" && value == "":
-			options[option.java] = nil
-		case language == "JAVA":
-			options[option.java] = value
-		case env.ProtoReflect().Has(field):
-			options[option.python] = value
-		}
-	}
-	return options
 }

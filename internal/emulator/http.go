@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,21 +60,9 @@ type handler func(*request) (proto.Message, *apiError)
 type request struct {
 	*http.Request
 	project, region, jobID string
+	values                 url.Values
 	body                   []byte
 }
-
-// Request is one logged API call.
-type Request struct {
-	Call   Call   `json:"call"`
-	Method string `json:"method"`
-	URL    string `json:"url"`
-	Body   string `json:"body,omitempty"`
-	// Authorized says whether credentials came with it. They are never stored.
-	Authorized bool `json:"authorized"`
-}
-
-// maxLoggedRequests bounds the log of an emulator that runs for long.
-const maxLoggedRequests = 100_000
 
 func (e *Emulator) serveCall(w http.ResponseWriter, r *http.Request, call Call, handle handler) {
 	limit := int64(maxTemplateBody)
@@ -88,7 +77,7 @@ func (e *Emulator) serveCall(w http.ResponseWriter, r *http.Request, call Call, 
 		return
 	}
 	req := &request{
-		Request: r, body: body, project: r.PathValue("project"), region: servedRegion(r.PathValue("region")),
+		Request: r, values: r.URL.Query(), body: body, project: r.PathValue("project"), region: servedRegion(r.PathValue("region")),
 		jobID: strings.TrimSuffix(r.PathValue("job"), ":snapshot"),
 	}
 
@@ -122,7 +111,7 @@ type reply struct {
 func (e *Emulator) answer(req *request, call Call, handle handler) reply {
 	defer e.lock()()
 	call, name := e.classify(req, call)
-	e.requests = append(e.requests[max(0, len(e.requests)-maxLoggedRequests):], Request{
+	e.requests.add(Request{
 		Call: call, Method: req.Method, URL: req.URL.RequestURI(), Body: string(req.body),
 		Authorized: req.Header.Get("Authorization") != "",
 	})
@@ -190,7 +179,7 @@ func (e *Emulator) spendQuota(call Call) *apiError {
 	return nil
 }
 
-func (r *request) query(name string) string { return r.URL.Query().Get(name) }
+func (r *request) query(name string) string { return r.values.Get(name) }
 
 func (r *request) flag(name string) bool { return strings.EqualFold(r.query(name), "true") }
 
@@ -222,13 +211,16 @@ func (r *request) decode(into proto.Message) *apiError {
 }
 
 func (r *request) encode(message proto.Message) ([]byte, *apiError) {
+	if mask := cmp.Or(r.query("fields"), r.query("$fields"), r.Header.Get("X-Goog-Fieldmask")); mask != "" {
+		var failed *apiError
+		if message, failed = applyFieldMask(message, mask); failed != nil {
+			return nil, failed
+		}
+	}
 	format := protojson.MarshalOptions{UseEnumNumbers: strings.Contains(r.query("$alt"), "enum-encoding=int")}
 	body, err := format.Marshal(message)
 	if err != nil {
 		return nil, failure(http.StatusInternalServerError, "%v", err)
-	}
-	if mask := cmp.Or(r.query("fields"), r.query("$fields"), r.Header.Get("X-Goog-Fieldmask")); mask != "" {
-		return applyFieldMask(body, mask, message.ProtoReflect().Descriptor())
 	}
 	return body, nil
 }

@@ -38,12 +38,18 @@ type job struct {
 	ran             bool
 	// phase counts state changes, so that a change cancels what was scheduled before it.
 	phase        int
+	listPosition int64
 	cancelAsked  time.Time
 	snapshotting *snapshot
 	// overlaps is the job that this one replaces by a parallel update.
 	overlaps    *job
 	messages    []*pb.JobMessage
 	autoscaling []*pb.AutoscalingEvent
+	// staged is set for a job that the Go SDK submitted.
+	staged *stagedProgram
+	// execution is set while the executor works on the job.
+	execution   *execution
+	userMetrics []userMetric
 }
 
 type jobName struct{ project, region, name string }
@@ -96,6 +102,7 @@ func (e *Emulator) find(req *request) *job {
 func (e *Emulator) remember(j *job) {
 	e.jobs = append(e.jobs, j)
 	e.jobsByID[j.Id] = j
+	e.listing.place(j)
 	e.namesakes[j.key()] = append(e.namesakes[j.key()], j)
 }
 
@@ -104,6 +111,7 @@ func (e *Emulator) forget(j *job) {
 	e.jobs = slices.DeleteFunc(e.jobs, same)
 	e.namesakes[j.key()] = slices.DeleteFunc(e.namesakes[j.key()], same)
 	delete(e.jobsByID, j.Id)
+	e.listing.remove(j)
 }
 
 // nameHolder returns the active job, other than j, that holds j's name.
@@ -123,9 +131,13 @@ func (e *Emulator) nameHolder(j *job) *job {
 func (e *Emulator) enter(j *job, state pb.JobState) {
 	j.phase++
 	j.CurrentState, j.CurrentStateTime = state, e.timestamp()
+	if j.execution != nil {
+		j.execution.stop()
+	}
 	if !j.ended() {
 		return
 	}
+	e.listing.place(j)
 	j.RequestedState = pb.JobState_JOB_STATE_UNKNOWN
 	e.abortSnapshot(j)
 	if j.ran {

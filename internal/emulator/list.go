@@ -2,8 +2,6 @@ package emulator
 
 import (
 	"cmp"
-	"encoding/base64"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -25,7 +23,7 @@ func (e *Emulator) listJobs(req *request) (proto.Message, *apiError) {
 	if err != nil || asked < 0 {
 		return nil, invalidValue("page_size", "TYPE_INT32", req.query("pageSize"))
 	}
-	after, err := base64.RawURLEncoding.DecodeString(req.query("pageToken"))
+	from, err := strconv.ParseInt(cmp.Or(req.query("pageToken"), "0"), 36, 64)
 	if err != nil {
 		return nil, invalidValue("page_token", "TYPE_STRING", req.query("pageToken"))
 	}
@@ -34,28 +32,18 @@ func (e *Emulator) listJobs(req *request) (proto.Message, *apiError) {
 		return &pb.ListJobsResponse{FailedLocation: []*pb.FailedLocation{{Name: cmp.Or(req.region, "us-central1")}}}, nil
 	}
 
-	type entry struct {
-		position string
-		job      *job
-	}
-	var entries []entry
-	for _, j := range e.jobs {
+	page := &pb.ListJobsResponse{}
+	size := min(cmp.Or(asked, math.MaxInt), cmp.Or(e.settings.PageSize, defaultPageSize))
+	start, _ := e.listing.search(from)
+	for _, j := range e.listing.jobs[start:] {
 		if !e.listed(j, req, pb.ListJobsRequest_Filter(filter), name) {
 			continue
 		}
-		if position := listPosition(j); position > string(after) {
-			entries = append(entries, entry{position, j})
+		if len(page.Jobs) == size {
+			page.NextPageToken = strconv.FormatInt(j.listPosition, 36)
+			break
 		}
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.position, b.position) })
-
-	page := &pb.ListJobsResponse{}
-	if size := min(cmp.Or(asked, math.MaxInt), cmp.Or(e.settings.PageSize, defaultPageSize)); len(entries) > size {
-		entries = entries[:size]
-		page.NextPageToken = base64.RawURLEncoding.EncodeToString([]byte(entries[size-1].position))
-	}
-	for _, entry := range entries {
-		page.Jobs = append(page.Jobs, e.listItem(entry.job))
+		page.Jobs = append(page.Jobs, e.listItem(j))
 	}
 	return page, nil
 }
@@ -73,11 +61,31 @@ func (e *Emulator) listed(j *job, req *request, filter pb.ListJobsRequest_Filter
 	return j.Location == req.region && (name == "" || j.Name == name || (e.on(NameFilterPartial) && strings.Contains(j.Name, name)))
 }
 
-// listPosition sorts active jobs by newest creation, then ended ones by newest end.
-func listPosition(j *job) string {
-	group, at := "a", j.CreateTime
+// listing keeps the jobs in the order of a list: active ones by newest creation, then ended ones by
+// newest end. A page token is a position in it, so it stays good while jobs come and go.
+type listing struct {
+	jobs   []*job
+	placed int64
+}
+
+// place puts a job that has just been created, or has just ended, at the head of its group.
+func (l *listing) place(j *job) {
+	l.remove(j)
+	l.placed++
+	j.listPosition = math.MaxInt64/2 - l.placed
 	if j.ended() {
-		group, at = "b", j.CurrentStateTime
+		j.listPosition = math.MaxInt64 - l.placed
 	}
-	return fmt.Sprintf("%s%019d%s", group, math.MaxInt64-at.AsTime().UnixNano(), j.Id)
+	at, _ := l.search(j.listPosition)
+	l.jobs = slices.Insert(l.jobs, at, j)
+}
+
+func (l *listing) remove(j *job) {
+	if at, found := l.search(j.listPosition); found {
+		l.jobs = slices.Delete(l.jobs, at, at+1)
+	}
+}
+
+func (l *listing) search(position int64) (at int, found bool) {
+	return slices.BinarySearchFunc(l.jobs, position, func(j *job, position int64) int { return cmp.Compare(j.listPosition, position) })
 }

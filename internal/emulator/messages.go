@@ -82,27 +82,3 @@ func (r *request) timeRange() (func(*timestamppb.Timestamp) bool, *apiError) {
 		return !at.AsTime().Before(start) && (end.IsZero() || at.AsTime().Before(end))
 	}, nil
 }
-
-// getMetrics reports the one metric that a simulated job has: the time that it has been up.
-func (e *Emulator) getMetrics(req *request) (proto.Message, *apiError) {
-	j := e.find(req)
-	if j == nil {
-		return nil, jobNotFound(req.jobID)
-	}
-	metrics := &pb.JobMetrics{MetricTime: e.timestamp()}
-	if !j.ran {
-		return metrics, nil
-	}
-	if j.ended() {
-		metrics.MetricTime = j.CurrentStateTime
-	}
-	seconds := metrics.MetricTime.AsTime().Sub(j.CreateTime.AsTime()).Round(time.Second).Seconds()
-	const original = "Service-cpu_num_seconds"
-	for _, context := range []map[string]string{{"original_name": original, "tentative": "true"}, {"original_name": original}} {
-		metrics.Metrics = append(metrics.Metrics, &pb.MetricUpdate{
-			Name:   &pb.MetricStructuredName{Origin: "dataflow/v1b3", Name: "TotalVcpuTime", Context: context},
-			Scalar: structpb.NewNumberValue(seconds), UpdateTime: metrics.MetricTime,
-		})
-	}
-	return metrics, nil
-}

@@ -128,7 +128,9 @@ func (e *Emulator) run(j *job) {
 		}
 		e.log(j, pb.JobMessageImportance_JOB_MESSAGE_DETAILED,
 			"All workers have finished the startup processes and began to receive work requests.")
-		if !j.streaming() {
+		if e.executes(j) {
+			e.execute(j)
+		} else if !j.streaming() {
 			e.next(j, e.settings.BatchRun, func() { e.enter(j, stateDone) })
 		}
 	})

@@ -80,7 +80,7 @@ func (e *Emulator) beginCancel(j *job) {
 	e.log(j, pb.JobMessageImportance_JOB_MESSAGE_BASIC, "Cancel request is committed for workflow job: "+j.Id+".")
 	e.abortSnapshot(j)
 	e.enter(j, stateCancelling)
-	e.next(j, e.settings.Cancelling, func() {
+	e.nextOnceIdle(j, e.settings.Cancelling, func() {
 		if !j.streaming() && e.strikesJob(LateCancel, j) != nil {
 			e.enter(j, stateDone)
 			return
@@ -126,7 +126,7 @@ func (e *Emulator) pauseOrResume(j *job, wanted pb.JobState) *apiError {
 	switch {
 	case wanted == statePausing && j.in(stateRunning) && j.Pausable:
 		e.enter(j, statePausing)
-		e.next(j, e.settings.Cancelling, func() {
+		e.nextOnceIdle(j, e.settings.Cancelling, func() {
 			e.enter(j, statePaused)
 			e.next(j, Duration(7*24*time.Hour), func() { e.beginCancel(j) })
 		})

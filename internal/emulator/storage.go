@@ -53,6 +53,9 @@ func (e *Emulator) CreateBucket(name string) error {
 // PutObject writes gs://BUCKET/NAME, creating the bucket if need be.
 func (e *Emulator) PutObject(url string, content []byte) error {
 	bucket, name := splitObjectURL(url)
+	if name == "" || !strings.HasPrefix(url, "gs://") {
+		return fmt.Errorf("%q is not of the form gs://BUCKET/NAME", url)
+	}
 	if err := e.CreateBucket(bucket); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -17,24 +18,49 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/templatefile"
 )
 
-// openTemplate reads a template and, for a classic one, the metadata file beside it.
-func (e *Emulator) openTemplate(url string, kinds ...templatefile.Kind) (*templatefile.File, *apiError) {
+// template is a parsed file. Launches share it, so a thousand jobs hold one copy of a large graph.
+type template struct {
+	templatefile.File
+	content []byte
+	// job is what a classic template holds; nil if that is not a valid job.
+	job *pb.Job
+}
+
+func (e *Emulator) parseTemplate(url string) (*template, *apiError) {
 	content, found := e.Object(url)
 	if !found {
 		return nil, marked(http.StatusNotFound, "Unable to open template file: %s.", url)
 	}
+	if known := e.templates[url]; known != nil && bytes.Equal(known.content, content) {
+		return known, nil
+	}
 	file, err := templatefile.Parse(content)
-	if err != nil || !slices.Contains(kinds, file.Kind) {
+	if err != nil {
 		return nil, invalidTemplate(url)
 	}
-	if content, found := e.Object(url + templatefile.MetadataSuffix); found && file.Kind == templatefile.Classic {
-		side, err := templatefile.Parse(content)
-		if err != nil {
-			return nil, invalidTemplate(url + templatefile.MetadataSuffix)
-		}
-		file.Metadata = side.Metadata
+	e.templates[url] = &template{File: *file, content: content, job: bakedJob(file)}
+	return e.templates[url], nil
+}
+
+// openTemplate reads a template and, for a classic one, the metadata file beside it.
+func (e *Emulator) openTemplate(url string, kinds ...templatefile.Kind) (*template, *apiError) {
+	parsed, err := e.parseTemplate(url)
+	if err != nil {
+		return nil, err
 	}
-	return file, nil
+	if !slices.Contains(kinds, parsed.Kind) {
+		return nil, invalidTemplate(url)
+	}
+	if _, found := e.Object(url + templatefile.MetadataSuffix); !found || parsed.Kind != templatefile.Classic {
+		return parsed, nil
+	}
+	side, err := e.parseTemplate(url + templatefile.MetadataSuffix)
+	if err != nil {
+		return nil, err
+	}
+	described := *parsed
+	described.Metadata = side.Metadata
+	return &described, nil
 }
 
 func invalidTemplate(url string) *apiError {

@@ -23,14 +23,17 @@ var (
 	output = flag.String("output", "", "File to write the counts to.")
 )
 
+var wordsRead = beam.NewCounter("wordcount", "words")
+
 func init() {
-	register.Function2x0(splitWords)
+	register.Function3x0(splitWords)
 	register.Function2x1(formatCount)
 	register.Emitter1[string]()
 }
 
-func splitWords(line string, emit func(string)) {
+func splitWords(ctx context.Context, line string, emit func(string)) {
 	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		wordsRead.Inc(ctx, 1)
 		emit(strings.ToLower(word))
 	}
 }
