@@ -1,0 +1,93 @@
+package gcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"cloud.google.com/go/auth"
+	"cloud.google.com/go/auth/credentials"
+	"cloud.google.com/go/auth/credentials/impersonate"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/textfile"
+)
+
+// Identity says who the provider acts as. The zero value means application default credentials.
+type Identity struct {
+	// Credentials is the path or the content of a credentials file.
+	Credentials string
+	AccessToken string
+	Impersonate string
+	Delegates   []string
+}
+
+// Explicit reports whether the identity is anything but the default credentials.
+func (i Identity) Explicit() bool {
+	return i.Credentials != "" || i.AccessToken != "" || i.Impersonate != ""
+}
+
+var scopes = []string{"https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/userinfo.email"}
+
+func (c Config) load() (*auth.Credentials, error) {
+	source, err := c.source()
+	if err != nil || c.Impersonate == "" {
+		return source, err
+	}
+	options := &impersonate.CredentialsOptions{
+		TargetPrincipal: c.Impersonate, Delegates: c.Delegates, Scopes: scopes, Credentials: source, Logger: silent,
+	}
+	return impersonate.NewCredentials(options)
+}
+
+func (i Identity) source() (*auth.Credentials, error) {
+	options := &credentials.DetectOptions{Scopes: scopes, Logger: silent}
+	switch {
+	case i.AccessToken != "":
+		return auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: fixedToken(i.AccessToken)}), nil
+	case i.Credentials != "":
+		found, err := parseCredentials(i.Credentials, options)
+		if err != nil {
+			return nil, problem.New("Unusable credentials", "The provider's `credentials` (or GOOGLE_CREDENTIALS) must be "+
+				"the path or the content of a Google credentials file in JSON: %w.", err)
+		}
+		return found, nil
+	}
+	found, err := credentials.DetectDefault(options)
+	if err != nil {
+		return nil, problem.New("No Google credentials", "Set `credentials` or `access_token` on the provider, or run "+
+			"`gcloud auth application-default login`.\n\n%w", err)
+	}
+	return found, nil
+}
+
+// parseCredentials never quotes its input, which may be a mangled key.
+func parseCredentials(pathOrContent string, options *credentials.DetectOptions) (*auth.Credentials, error) {
+	content := []byte(pathOrContent)
+	if !strings.Contains(pathOrContent, `"`) {
+		path := pathOrContent
+		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+			home, _ := os.UserHomeDir()
+			path = filepath.Join(home, rest)
+		}
+		var err error
+		if content, err = os.ReadFile(path); err != nil {
+			return nil, errors.Unwrap(err)
+		}
+	}
+	content, err := textfile.Decode(content)
+	var file struct{ Type credentials.CredType }
+	if err != nil || json.Unmarshal(content, &file) != nil || file.Type == "" {
+		return nil, errors.New(`it is not a JSON object with a "type"`)
+	}
+	return credentials.NewCredentialsFromJSON(file.Type, content, options)
+}
+
+type fixedToken string
+
+func (t fixedToken) Token(context.Context) (*auth.Token, error) {
+	return &auth.Token{Value: string(t), Type: "Bearer"}, nil
+}

@@ -1,0 +1,165 @@
+package launch
+
+import (
+	"bytes"
+	"context"
+	"debug/buildinfo"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
+)
+
+const beamModule = "github.com/apache/beam/sdks/v2"
+
+func (p *Prepared) goCommand(ctx context.Context) (command []string, err error) {
+	source := p.Source
+	architecture := map[bool]string{true: "arm64", false: "amd64"}[p.OnArm()]
+	binary, worker := source.absolute(source.Binary), ""
+	if source.Package != "" {
+		if binary, err = p.build(ctx, runtime.GOOS, runtime.GOARCH); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case source.WorkerBinary != "":
+		worker = source.absolute(source.WorkerBinary)
+	case p.Runner != "":
+	case builtFor(binary, "linux", architecture):
+		worker = binary // Otherwise the SDK compiles the source again, which this machine may not have.
+	case source.Package != "":
+		if worker, err = p.build(ctx, "linux", architecture); err != nil {
+			return nil, err
+		}
+	}
+	if worker == "" {
+		return []string{binary}, nil
+	}
+	return []string{binary, "--worker_binary=" + worker}, nil
+}
+
+func builtFor(binary, system, architecture string) bool {
+	info, err := buildinfo.ReadFile(binary)
+	if err != nil {
+		return false
+	}
+	settings := map[string]string{}
+	for _, setting := range info.Settings {
+		settings[setting.Key] = setting.Value
+	}
+	return settings["GOOS"] == system && settings["GOARCH"] == architecture
+}
+
+// goTool runs a go command on the package. A folder is entered first, so that it may be in any module.
+func (s Source) goTool(ctx context.Context, system, architecture string, args ...string) *exec.Cmd {
+	dir, target := s.WorkingDir, s.Package
+	if info, err := os.Stat(s.path(s.Package)); err == nil && info.IsDir() {
+		dir, target = s.path(s.Package), "."
+	}
+	cmd := s.tool(ctx, "go", append(args, "--", target)...)
+	cmd.Dir = dir
+	// The workers' image has its own C library. The program's own variables still win.
+	cmd.Env = slices.Concat(os.Environ(), []string{"CGO_ENABLED=0"}, s.environ(), []string{"GOOS=" + system, "GOARCH=" + architecture})
+	return cmd
+}
+
+func (p *Prepared) build(ctx context.Context, system, architecture string) (string, error) {
+	release, err := p.launcher.takeSlot(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	binary := filepath.Join(p.dir, "pipeline-"+system+"-"+architecture+map[string]string{"windows": ".exe"}[system])
+	cmd := p.Source.goTool(ctx, system, architecture, "build", "-trimpath", "-buildvcs=false", "-o", binary)
+	cmd.Env = append(cmd.Env, "GOTMPDIR="+p.dir)
+	if output, err := run(cmd, p.Redactor()); ctx.Err() != nil {
+		return "", ctx.Err()
+	} else if err != nil {
+		return "", problem.New("Cannot build the program", "go build: %w\n\n%s", err, output).At("go", "package")
+	}
+	return binary, nil
+}
+
+type goPackage struct {
+	Dir                 string
+	GoFiles, EmbedFiles []string
+	Module              *struct {
+		Path, Version, GoMod string
+		Main                 bool
+		Replace              *struct{ Version string }
+	}
+}
+
+// local is true for source in the user's own tree; go.mod pins the rest.
+func (p goPackage) local() bool {
+	return p.Module != nil && (p.Module.Main || (p.Module.Replace != nil && p.Module.Replace.Version == ""))
+}
+
+// listPackages downloads nothing, so that a refresh stays quick on a machine that has never built the program.
+func (s Source) listPackages(ctx context.Context) (packages []goPackage, err error) {
+	cmd := s.goTool(ctx, "linux", "amd64", "list", "-e", "-deps", "-buildvcs=false", "-json=Dir,GoFiles,EmbedFiles,Module")
+	cmd.Env = append(cmd.Env, "GOPROXY=off")
+	output, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%w: go list: %w", fs.ErrNotExist, err)
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {
+		var listed goPackage
+		if err := decoder.Decode(&listed); err != nil {
+			return nil, err
+		}
+		packages = append(packages, listed)
+	}
+	return packages, nil
+}
+
+func (s Source) packageKey() string { return fmt.Sprintf("%q", []any{s.Package, s.WorkingDir, s.Env}) }
+
+func (l *Launcher) goDigest(ctx context.Context, source Source) (string, error) {
+	if source.Package == "" {
+		binaries := slices.DeleteFunc([]string{source.path(source.Binary), source.path(source.WorkerBinary)}, func(path string) bool { return path == "" })
+		return combined(binaries, func(path string) (string, error) { return l.versionedDigest(ctx, path, bytesDigest) })
+	}
+	return l.digests.get(ctx, source.packageKey(), func() (string, error) {
+		packages, err := source.listPackages(ctx)
+		var files []string
+		for _, listed := range packages {
+			if listed.local() {
+				files = append(files, listed.Module.GoMod)
+				files = append(files, mapped(slices.Concat(listed.GoFiles, listed.EmbedFiles), func(name string) string { return filepath.Join(listed.Dir, name) })...)
+			}
+		}
+		if len(files) == 0 {
+			return "", err
+		}
+		// The order of the list depends on which dependencies happen to be downloaded.
+		slices.SortFunc(files, func(a, b string) int { return strings.Compare(filepath.ToSlash(a), filepath.ToSlash(b)) })
+		return combined(slices.Compact(files), textDigest)
+	})
+}
+
+func goSDK(ctx context.Context, source Source) options.SDK {
+	if source.Package != "" {
+		packages, _ := source.listPackages(ctx)
+		for _, listed := range packages {
+			if listed.Module != nil && listed.Module.Path == beamModule {
+				return options.SDK{Version: strings.TrimPrefix(listed.Module.Version, "v")}
+			}
+		}
+	} else if info, err := buildinfo.ReadFile(source.path(source.Binary)); err == nil {
+		for _, dependency := range info.Deps {
+			if dependency.Path == beamModule {
+				return options.SDK{Version: strings.TrimPrefix(dependency.Version, "v")}
+			}
+		}
+	}
+	return options.SDK{}
+}

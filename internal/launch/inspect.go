@@ -1,0 +1,55 @@
+package launch
+
+import (
+	"context"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+)
+
+// StaticFacts fills in what the rules can know of a source without reading anything.
+func (s *Spec) StaticFacts(facts *options.Facts) {
+	facts.SourcePath, facts.TemplateURL = s.Attribute(), s.Source.Template
+	if !inStorage(s.Source.YAML) {
+		facts.YAML, facts.Jinja = plainText(s.Source.YAML), len(s.Source.Jinja) > 0
+	}
+	if !s.Target.IsProgram() {
+		facts.RequestBytes = len(options.Encode(s.templateParameters()))
+	}
+}
+
+// Inspect adds what the buckets and the local files show. What cannot be read stays unknown.
+func (l *Launcher) Inspect(ctx context.Context, spec *Spec, facts *options.Facts) {
+	facts.MissingFiles = spec.missingFiles()
+	if spec.Runner != "" {
+		return
+	}
+	for _, bucket := range spec.WorkBuckets() {
+		softDeletes, err := l.buckets.get(ctx, bucket, func() (bool, error) { return l.client.SoftDeletes(ctx, bucket) })
+		if gcp.IsNotFound(err) {
+			facts.MissingBuckets = append(facts.MissingBuckets, bucket)
+		} else if softDeletes {
+			facts.SoftDeleteBuckets = append(facts.SoftDeleteBuckets, bucket)
+		}
+	}
+}
+
+// missingFiles maps attributes to the local files that they name and that do not exist.
+func (s *Spec) missingFiles() map[string]string {
+	missing := map[string]string{}
+	for attribute, files := range map[string][]string{
+		"working_dir": {"."}, "jar": {s.Source.Jar}, "file": {s.Source.File}, "binary": {s.Source.Binary}, "worker_binary": {s.Source.WorkerBinary},
+		"requirements_file": {s.Values["requirements_file"]}, "setup_file": {s.Values["setup_file"]},
+		"extra_packages": options.DecodeList(s.Values["extra_packages"]),
+	} {
+		for _, file := range files {
+			if _, err := os.Stat(s.Source.path(file)); os.IsNotExist(err) && file != "" && !strings.Contains(file, "://") {
+				missing[string(s.Target)+"."+attribute] = strconv.Quote(s.Source.path(file))
+			}
+		}
+	}
+	return missing
+}

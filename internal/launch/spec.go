@@ -1,0 +1,175 @@
+// Package launch submits jobs: from classic and flex templates, and by running Java, Python and Go programs.
+package launch
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"strings"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
+)
+
+// Spec is all that a launch is made from.
+type Spec struct {
+	options.Job
+	Source Source
+	// Secrets are parameters that must never be stored or shown.
+	Secrets map[string]string
+}
+
+// Location is where the job runs.
+func (s *Spec) Location() gcp.Location { return gcp.Location{Project: s.Project, Region: s.Region} }
+
+// minPrivateLength keeps values such as "true" and "5" from being blanked wherever they occur.
+const minPrivateLength = 6
+
+// Redactor hides the secrets, and also the parameters and variables, since Terraform does not say which are sensitive.
+func (s *Spec) Redactor() problem.Redactor {
+	hidden := map[string]string{}
+	for attribute, values := range map[string]map[string]string{
+		"parameters_wo": s.Secrets, "parameters": s.Parameters, "env": s.Source.Env, "jinja_variables": s.Source.Jinja,
+	} {
+		for name, value := range values {
+			if len(value) >= minPrivateLength || attribute == "parameters_wo" {
+				hidden[attribute+"."+name] = value
+			}
+		}
+	}
+	return problem.NewRedactor(hidden)
+}
+
+// Source says where the pipeline comes from. Which fields apply depends on the target.
+type Source struct {
+	// Template is the path of a classic template or a flex spec.
+	Template  string
+	Container *Container
+	// YAML is a pipeline's text, or its gs:// path.
+	YAML  string
+	Jinja map[string]string
+
+	Jar, MainClass     string
+	ClassPath, JVMArgs []string
+	File, Module       string
+	Binary, Package    string
+	WorkerBinary       string
+	// Executable is the java command or the Python interpreter.
+	Executable string
+	WorkingDir string
+	Env        map[string]string
+	Args       []string
+}
+
+// Container is an inline flex spec.
+type Container struct {
+	Image, Language string
+	// Metadata is the text of a metadata file.
+	Metadata                                        string
+	UsernameSecret, PasswordSecret, CertificatePath string
+}
+
+// Attribute leads to the attribute that names the pipeline.
+func (s *Spec) Attribute() []string {
+	switch source := s.Source; {
+	case s.Target == options.Classic:
+		return []string{"template_gcs_path"}
+	case source.Container != nil:
+		return []string{"container_spec"}
+	case source.YAML != "":
+		return []string{"yaml_pipeline"}
+	case s.Target == options.Flex:
+		return []string{"container_spec_gcs_path"}
+	}
+	return []string{string(s.Target)}
+}
+
+// Identity names the pipeline and its input, by attribute. A change to it makes a batch job a different run.
+func (s *Spec) Identity() map[string]string {
+	source := s.Source
+	identity := options.Values{}
+	identity.Put(s.Attribute()[0], cmp.Or(options.TemplateIdentity(source.Template), plainText(source.YAML)))
+	identity.Put("jinja_variables", options.Encode(source.Jinja))
+	if c := source.Container; c != nil {
+		identity.Put("container_spec.image", c.Image)
+	}
+	for name, value := range map[string]string{
+		"jar": source.portablePath(source.Jar), "main_class": source.MainClass, "file": source.portablePath(source.File),
+		"binary": source.portablePath(source.Binary), "package": source.portablePath(source.Package), "module": source.portablePath(source.Module),
+		"class_path": options.Encode(mapped(source.ClassPath, source.portablePath)), "args": options.Encode(source.Args),
+	} {
+		identity.Put(string(s.Target)+"."+name, value)
+	}
+	return identity
+}
+
+// Settings holds, by attribute, the parts of the source that count as options.
+func (s *Spec) Settings() map[string]string {
+	source := s.Source
+	settings := options.Values{}
+	if c := source.Container; c != nil {
+		settings.Put("container_spec.sdk_language", strings.ToUpper(c.Language))
+	}
+	for name, value := range map[string]string{
+		"jvm_args": options.Encode(source.JVMArgs), "env": options.Encode(source.Env), "worker_binary": source.portablePath(source.WorkerBinary),
+	} {
+		settings.Put(string(s.Target)+"."+name, value)
+	}
+	return settings
+}
+
+// plainText undoes what an editor or a checkout on Windows does to a file.
+func plainText(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
+}
+
+func inStorage(path string) bool { return strings.HasPrefix(path, "gs://") }
+
+// path resolves a program's file against its working directory.
+func (s Source) path(file string) string {
+	switch {
+	case file == "" || inStorage(file):
+		return file
+	case filepath.IsAbs(file):
+		return filepath.Clean(file)
+	}
+	return filepath.Join(s.WorkingDir, file)
+}
+
+func (s Source) portablePath(file string) string { return filepath.ToSlash(s.path(file)) }
+
+// absolute is path for a command that runs in the working directory. It also keeps a name from being read as a flag.
+func (s Source) absolute(file string) string {
+	absolute, _ := filepath.Abs(s.path(file)) // It fails only without a current directory, and then so does the launch.
+	return absolute
+}
+
+func mapped(items []string, convert func(string) string) []string {
+	converted := make([]string, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// Submission is what distinguishes one launch of a spec from another.
+type Submission struct {
+	// Labels are the provider's own.
+	Labels map[string]string
+	// Update replaces the running job of the same name, and Snapshot restores from one.
+	Update   bool
+	Snapshot string
+	Mapping  map[string]string
+	// StreamingEngine turns the engine on although the options do not.
+	StreamingEngine bool
+}
+
+// merged returns the union of maps; later ones win.
+func merged(all ...map[string]string) map[string]string {
+	union := map[string]string{}
+	for _, entries := range all {
+		maps.Copy(union, entries)
+	}
+	return union
+}

@@ -1,0 +1,119 @@
+package launch
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
+)
+
+func (p *Prepared) launchTemplate(ctx context.Context, submission Submission, validateOnly bool) (job *pb.Job, err error) {
+	rendered, err := p.render(submission)
+	if err != nil {
+		return nil, problem.New("Cannot spell an option", "%w.", err).At(p.Attribute()...)
+	}
+	rendered.Environment["additionalUserLabels"] = merged(p.Labels, submission.Labels)
+	rendered.Environment["additionalPipelineOptions"] = rendered.Flags
+	if p.Target == options.Classic {
+		job, err = p.launchClassic(ctx, rendered, submission, validateOnly)
+	} else {
+		job, err = p.launchFlex(ctx, rendered, submission, validateOnly)
+	}
+	if gcp.IsTemplateNotFound(err) {
+		return nil, problem.New("Template not found", "%s does not exist. Check the path, or upload the template first.\n\n%w",
+			p.templateURL(), err).At(p.Attribute()...)
+	}
+	return job, err
+}
+
+func (p *Prepared) launchClassic(ctx context.Context, rendered options.Rendered, submission Submission, validateOnly bool) (*pb.Job, error) {
+	environment := &pb.RuntimeEnvironment{}
+	if err := fromJSON(rendered.Environment, environment); err != nil {
+		return nil, err
+	}
+	return p.launcher.client.LaunchClassic(ctx, &pb.LaunchTemplateRequest{
+		ProjectId: p.Project, Location: p.Region, ValidateOnly: validateOnly,
+		Template: &pb.LaunchTemplateRequest_GcsPath{GcsPath: p.Source.Template},
+		LaunchParameters: &pb.LaunchTemplateParameters{
+			JobName: p.Name, Parameters: p.templateParameters(), Environment: environment,
+			Update: submission.Update, TransformNameMapping: submission.Mapping,
+		},
+	})
+}
+
+func (p *Prepared) launchFlex(ctx context.Context, rendered options.Rendered, submission Submission, validateOnly bool) (*pb.Job, error) {
+	parameter := &pb.LaunchFlexTemplateParameter{
+		JobName: p.Name, Parameters: p.templateParameters(), Environment: &pb.FlexTemplateRuntimeEnvironment{},
+		Update: submission.Update, TransformNameMappings: submission.Mapping,
+		Template: &pb.LaunchFlexTemplateParameter_ContainerSpecGcsPath{ContainerSpecGcsPath: p.templateURL()},
+	}
+	if err := fromJSON(rendered.Environment, parameter.Environment); err != nil {
+		return nil, err
+	}
+	if seconds := p.Values[options.LauncherTimeout]; seconds != "" {
+		parameter.LaunchOptions = map[string]string{"ft_launch_timeout_secs": seconds}
+	}
+	if p.Source.Container != nil {
+		spec, err := p.Source.Container.message()
+		if err != nil {
+			return nil, err
+		}
+		parameter.Template = &pb.LaunchFlexTemplateParameter_ContainerSpec{ContainerSpec: spec}
+	}
+	return p.launcher.client.LaunchFlex(ctx, &pb.LaunchFlexTemplateRequest{
+		ProjectId: p.Project, Location: p.Region, LaunchParameter: parameter, ValidateOnly: validateOnly,
+	})
+}
+
+// templateURL is, for a YAML pipeline, the template that gcloud launches it with.
+func (s *Spec) templateURL() string {
+	if s.Source.YAML != "" {
+		return "gs://dataflow-templates-" + s.Region + "/latest/flex/Yaml_Template"
+	}
+	return s.Source.Template
+}
+
+func (s *Spec) templateParameters() map[string]string {
+	yaml := options.Values{}
+	if inStorage(s.Source.YAML) {
+		yaml.Put("yaml_pipeline_file", s.Source.YAML)
+	} else {
+		yaml.Put("yaml_pipeline", plainText(s.Source.YAML))
+	}
+	yaml.Put("jinja_variables", options.Encode(s.Source.Jinja))
+	return merged(s.Parameters, s.Secrets, yaml)
+}
+
+func (c *Container) message() (*pb.ContainerSpec, error) {
+	spec := &pb.ContainerSpec{
+		Image:                           c.Image,
+		SdkInfo:                         &pb.SDKInfo{Language: pb.SDKInfo_Language(pb.SDKInfo_Language_value[strings.ToUpper(c.Language)])},
+		ImageRepositoryUsernameSecretId: c.UsernameSecret, ImageRepositoryPasswordSecretId: c.PasswordSecret,
+		ImageRepositoryCertPath: c.CertificatePath,
+	}
+	file, err := c.File()
+	if err != nil || c.Metadata == "" {
+		return spec, err
+	}
+	spec.Metadata = &pb.TemplateMetadata{}
+	return spec, fromJSON(file.Metadata, spec.Metadata)
+}
+
+func fromJSON(value any, into proto.Message) error {
+	text, err := json.Marshal(value)
+	if err == nil {
+		err = protojson.Unmarshal(text, into)
+	}
+	if err != nil {
+		return fmt.Errorf("the launch request cannot carry an option: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,204 @@
+package options
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/templatefile"
+)
+
+// Rule is one check of a job's configuration.
+type Rule struct {
+	Name, Doc string
+	// Fixed rules cannot be skipped, because no launch could follow.
+	Fixed bool
+	check func(*checker)
+}
+
+// These three are applied while the options are gathered.
+var (
+	optionType     = &Rule{Name: "option-type", Fixed: true, Doc: "A standard option written among the parameters has a value of its type."}
+	optionConflict = &Rule{Name: "option-conflict", Fixed: true, Doc: "An option is not given twice with different values."}
+	reservedOption = &Rule{Name: "reserved-option", Fixed: true, Doc: "Nothing sets what the provider sets itself, or what could take over a job."}
+)
+
+// Rules lists every rule.
+var Rules = slices.Concat([]*Rule{optionType, optionConflict, reservedOption},
+	identityRules, storageRules, networkRules, workerRules, featureRules, sdkRules, templateRules)
+
+// LookupRule returns the rule of that name, or nil.
+func LookupRule(name string) *Rule {
+	if i := slices.IndexFunc(Rules, func(rule *Rule) bool { return rule.Name == name }); i >= 0 {
+		return Rules[i]
+	}
+	return nil
+}
+
+// Facts is what the rules know beyond the options. A zero field is not known, and no rule concludes anything from it.
+type Facts struct {
+	// Unknown names the options and other attributes whose values are not known yet.
+	Unknown map[string]bool
+	// DefaultsUnknown is set when the provider's configuration is not at hand.
+	DefaultsUnknown bool
+	Skip            []string
+
+	SecretNames []string
+	// UnknownParameters are present, but their values are not known yet.
+	UnknownParameters []string
+	// StreamingSettings names the streaming-only attributes that are set.
+	StreamingSettings []string
+	// Restores names the attribute that asks for a restore from a snapshot.
+	Restores  string
+	WaitsDone bool
+
+	// SourcePath leads to the attribute that names the template, and TemplateURL is its value.
+	SourcePath  []string
+	TemplateURL string
+	Template    *templatefile.File
+	// TemplateProblem says why the template, or its metadata file, could not be used.
+	TemplateProblem string
+	// TemplateMayChange is set when the same apply may replace the template, so that its findings are only warnings.
+	TemplateMayChange bool
+	YAML              string
+	Jinja             bool
+	RequestBytes      int
+
+	MissingBuckets, SoftDeleteBuckets []string
+	// MissingFiles maps the path of an attribute, joined by dots, to a local file that does not exist.
+	MissingFiles map[string]string
+}
+
+type checker struct {
+	*Resolved
+	Facts
+	switches map[string]string
+	rule     *Rule
+	findings problem.List
+}
+
+// Check applies every rule that is not skipped, and returns all that it finds.
+func (r *Resolved) Check(facts Facts) problem.List {
+	c := &checker{Resolved: r, Facts: facts, switches: r.switchValues(), findings: slices.Clone(r.Problems)}
+	for _, c.rule = range Rules {
+		if c.rule.check != nil && (c.rule.Fixed || !slices.Contains(facts.Skip, c.rule.Name)) {
+			c.rule.check(c)
+		}
+	}
+	return c.findings
+}
+
+// set is true for an option that is known to have a value.
+func (c *checker) set(name string) bool { return c.Values[name] != "" }
+
+// unset is true for an option that is known to have none, by any route.
+func (c *checker) unset(name string) bool {
+	if c.set(name) || c.Unknown[name] || c.Unknown["parameters"] || c.Unknown[Additional] || (c.DefaultsUnknown && byName[name].Defaultable()) {
+		return false
+	}
+	return !slices.ContainsFunc(c.UnknownParameters, func(parameter string) bool { return bySpelling[parameter] == byName[name] })
+}
+
+// on is true for an experiment or service option that is known to be given, and not as false.
+func (c *checker) on(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return c.switches[name] != "" && c.switches[name] != "false" })
+}
+
+// lacks is true for an experiment or service option that is known not to be given.
+func (c *checker) lacks(name string) bool { return c.switches[name] == "" && c.switchesKnown() }
+
+func (c *checker) switchesKnown() bool {
+	return !c.DefaultsUnknown && !c.Unknown[Experiments] && !c.Unknown[ServiceOptions] && !c.Unknown["parameters"]
+}
+
+// onDataflow is false for a local run, to which most rules do not apply.
+func (c *checker) onDataflow() bool { return c.Runner == "" && !c.Unknown["runner"] }
+
+// withoutEngine is true for a streaming job that is known not to use Streaming Engine. A template may have it built in.
+func (c *checker) withoutEngine() bool {
+	return c.Mode == Streaming && c.Target == Java && !c.UsesStreamingEngine() && c.Restores == "" &&
+		(c.Values[StreamingEngine] == "false" || c.unset(StreamingEngine)) && c.switchesKnown() && !c.Unknown[StreamingMode]
+}
+
+// shown quotes a value, unless it came from a map that may be sensitive.
+func (c *checker) shown(name string) string {
+	if c.private[name] {
+		return "the value"
+	}
+	return fmt.Sprintf("%q", c.Values[name])
+}
+
+// at finds where the user wrote an option, a switch, or some other attribute.
+func (c *checker) at(name string) origin {
+	if from, found := c.origins[name]; found {
+		return from
+	}
+	if option := byName[name]; option != nil && c.switches[name] == "" {
+		return origin{path: option.Path(c.Target)}
+	}
+	for _, set := range []string{Experiments, ServiceOptions} {
+		if slices.ContainsFunc(DecodeList(c.Values[set]), func(item string) bool { return item == name || strings.HasPrefix(item, name+"=") }) {
+			return c.origins[set]
+		}
+	}
+	if slices.Contains(portableOn, name) || slices.Contains(portableOff, name) {
+		return c.origins[PortableRunner]
+	}
+	return origin{path: strings.Split(name, ".")}
+}
+
+func (c *checker) fail(name, format string, args ...any) { c.report(true, c.at(name), format, args...) }
+
+func (c *checker) warn(name, format string, args ...any) {
+	c.report(false, c.at(name), format, args...)
+}
+
+func (c *checker) report(isError bool, from origin, format string, args ...any) {
+	if !from.derived { // The option that it derives from has the same fault.
+		finding := c.rule.finding(from, format, args...)
+		finding.Warning = !isError
+		c.findings = append(c.findings, finding)
+	}
+}
+
+func (r *Resolved) refuse(rule *Rule, from origin, format string, args ...any) {
+	r.Problems = append(r.Problems, rule.finding(from, format, args...))
+}
+
+func (rule *Rule) finding(from origin, format string, args ...any) *problem.Problem {
+	finding := problem.New("Rule "+rule.Name, format, args...)
+	if from.provider {
+		finding.Detail += fmt.Sprintf(" The value comes from the provider's `%s`.", from)
+	} else {
+		finding.Path, finding.Key = from.path, from.key
+	}
+	if !rule.Fixed {
+		finding.Detail += fmt.Sprintf("\n\nIf this is as you intend, add %q to `skip_rules`.", rule.Name)
+	}
+	return finding
+}
+
+func (o origin) String() string {
+	switch {
+	case o.provider:
+		return "default_options." + o.key
+	case o.key != "":
+		return fmt.Sprintf("%s[%q]", strings.Join(o.path, "."), o.key)
+	}
+	return strings.Join(o.path, ".")
+}
+
+// each visits the options that are set, in order.
+func (c *checker) each(visit func(option *Option, value string)) {
+	for _, name := range slices.Sorted(maps.Keys(c.Values)) {
+		visit(byName[name], c.Values[name])
+	}
+}
+
+// named keeps the names whose condition holds, in order.
+func named(conditions map[string]bool) []string {
+	maps.DeleteFunc(conditions, func(_ string, holds bool) bool { return !holds })
+	return slices.Sorted(maps.Keys(conditions))
+}

@@ -1,0 +1,118 @@
+package options
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+)
+
+// Job is a job's options with what is needed to interpret them.
+type Job struct {
+	Target Target
+	// Language is the SDK of a program or of a flex template's launcher; "" if not known.
+	Language Target
+	Mode     Mode
+	SDK      SDK
+	// Runner is where a program runs; "" means Dataflow.
+	Runner                Runner
+	Project, Region, Name string
+	Values                Values
+	Parameters, Labels    map[string]string
+	// Derived lists the options that nobody wrote, but that fall back to another.
+	Derived []string
+}
+
+// Runner is a way to run a batch program on the machine that runs Terraform.
+type Runner string
+
+// The local runners.
+const (
+	Direct   Runner = "direct"
+	Prism    Runner = "prism"
+	Portable Runner = "portable"
+)
+
+// SDK is what could be read of a program's Beam SDK. An empty field is unknown.
+type SDK struct {
+	Version string
+	// LanguageVersion is, for Python, the interpreter's: 3.11.
+	LanguageVersion string
+}
+
+// AtLeast reports whether the SDK is known to be of that version or later.
+func (s SDK) AtLeast(minimum string) bool {
+	order, known := s.compare(minimum)
+	return known && order >= 0
+}
+
+// Before reports whether the SDK is known to be older than that version.
+func (s SDK) Before(minimum string) bool {
+	order, known := s.compare(minimum)
+	return known && order < 0
+}
+
+func (s SDK) compare(other string) (order int, known bool) {
+	// Python writes a development build as 2.80.0.dev.
+	release, _, _ := strings.Cut(s.Version, ".dev")
+	own, err := version.NewVersion(release)
+	if err != nil {
+		return 0, false
+	}
+	return own.Core().Compare(version.Must(version.NewVersion(other))), true
+}
+
+// Switches returns the job's experiments and service options, with the options that travel as one of those.
+// Templates take both as experiments.
+func (j *Job) Switches() (experiments, serviceOptions []string) {
+	experiments, serviceOptions = DecodeList(j.Values[Experiments]), DecodeList(j.Values[ServiceOptions])
+	for name, value := range j.Values {
+		option := byName[name]
+		if option == nil || !option.switches(j.Target) || option.Switch.item == nil {
+			continue
+		}
+		if item := option.Switch.item(value, j); item != "" && option.Switch.Experiment {
+			experiments = append(experiments, item)
+		} else if item != "" {
+			serviceOptions = append(serviceOptions, item)
+		}
+	}
+	if !j.Target.IsProgram() {
+		experiments, serviceOptions = append(experiments, serviceOptions...), nil
+	}
+	slices.Sort(experiments)
+	slices.Sort(serviceOptions)
+	return slices.Compact(experiments), slices.Compact(serviceOptions)
+}
+
+// switchValues indexes Switches by name; a bare one has the value "true".
+func (j *Job) switchValues() map[string]string {
+	values := map[string]string{}
+	experiments, serviceOptions := j.Switches()
+	for _, item := range append(experiments, serviceOptions...) {
+		name, value, hasValue := strings.Cut(item, "=")
+		if !hasValue {
+			value = "true"
+		}
+		values[name] = value
+	}
+	return values
+}
+
+// UsesStreamingEngine reports whether the options alone put a streaming job on Streaming Engine.
+func (j *Job) UsesStreamingEngine() bool {
+	switches := j.switchValues()
+	return j.Language == Python || j.Language == Go || j.Values[StreamingEngine] == "true" || j.Values[StreamingMode] == "AT_LEAST_ONCE" ||
+		switches["enable_streaming_engine"] != "" || switches["streaming_mode_at_least_once"] != ""
+}
+
+// UsesFlexRS reports whether the job may be queued for hours.
+func (j *Job) UsesFlexRS() bool {
+	return j.Values[FlexRSGoal] == "COST_OPTIMIZED" || j.switchValues()["flexible_resource_scheduling"] != ""
+}
+
+// OnArm reports whether the workers have Arm processors.
+func (j *Job) OnArm() bool {
+	family, _, _ := strings.Cut(j.Values[MachineType], "-")
+	return slices.Contains([]string{"t2a", "c4a", "n4a"}, family)
+}

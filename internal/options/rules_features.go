@@ -1,0 +1,205 @@
+package options
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	memorySize    = regexp.MustCompile(`^\d+(\.\d+)?\s*(B|[KMGTP]i?B)$`)
+	pauseDuration = regexp.MustCompile(`^pause_duration:(\d+)([hd])$`)
+	gpuTypes      = strings.Fields(`nvidia-l4 nvidia-tesla-a100 nvidia-a100-80gb nvidia-tesla-v100 nvidia-h100-80gb
+		nvidia-h100-mega-80gb nvidia-rtx-pro-6000 nvidia-tesla-t4 nvidia-tesla-p4`)
+	batchSwitches     = []string{"max_workflow_runtime_walltime_seconds", "enable_dynamic_thread_scaling", "map_task_backup_mode"}
+	streamingSwitches = []string{"streaming_mode_at_least_once", "streaming_boot_disk_size_gb", "enable_streaming_rightfitting"}
+)
+
+const (
+	accelerator = "worker_accelerator"
+	prime       = "enable_prime"
+)
+
+// excludes reports each thing that a feature cannot be combined with.
+func (c *checker) excludes(name, feature string, others map[string]bool) {
+	for _, other := range named(others) {
+		c.fail(name, "%s cannot be combined with %s. Remove one of them.", feature, other)
+	}
+}
+
+// acceleratorFields splits type:T;count:N;install-nvidia-driver.
+func (c *checker) acceleratorFields() map[string]string {
+	fields := map[string]string{}
+	for token := range strings.SplitSeq(c.switches[accelerator], ";") {
+		key, value, _ := strings.Cut(token, ":")
+		fields[key] = value
+	}
+	return fields
+}
+
+func (c *checker) disablesPortableRunner() string {
+	if i := slices.IndexFunc(portableOff, func(name string) bool { return c.on(name) }); i >= 0 {
+		return portableOff[i]
+	}
+	return ""
+}
+
+var featureRules = []*Rule{
+	{Name: "flexrs", Doc: "FlexRS is not combined with streaming, accelerators, Prime, hints, reservations, a zone, fixed workers, or M2, M3 or H3 machines.", check: func(c *checker) {
+		if c.Values[FlexRSGoal] != "COST_OPTIMIZED" {
+			return
+		}
+		c.excludes(FlexRSGoal, "FlexRS", map[string]bool{
+			"a streaming job": c.Mode == Streaming, "an accelerator": c.on(accelerator), "Prime": c.on(prime), "resource hints": c.set(ResourceHints),
+			"reservations": c.on("automatically_use_created_reservation"), "a fixed zone": c.set(Zone) || c.set(WorkerZone),
+			"`autoscaling_algorithm = \"NONE\"`": c.Values[Autoscaling] == "NONE", "an M2, M3 or H3 machine": slices.Contains([]string{"m2", "m3", "h3"}, c.machineFamily()),
+		})
+		if c.Values[Autoscaling] == "THROUGHPUT_BASED" {
+			c.warn(Autoscaling, "Google's guide says not to set the algorithm with FlexRS, which autoscales anyway.")
+		}
+		if c.switches["shuffle_mode"] == "appliance" {
+			c.warn("shuffle_mode", "FlexRS needs Dataflow Shuffle, which `shuffle_mode=appliance` turns off.")
+		}
+	}},
+	{Name: "job-mode", Doc: "Warns of streaming options on a batch job, and the reverse. Waiting for a streaming job to be done is an error.", check: checkMode},
+	{Name: "streaming-mode", Doc: "One processing guarantee is chosen. At-least-once with Streaming Engine off, or on a template that does not list it, is a warning.", check: func(c *checker) {
+		atLeastOnce := c.Values[StreamingMode] == "AT_LEAST_ONCE" || c.on("streaming_mode_at_least_once")
+		switch {
+		case atLeastOnce && (c.Values[StreamingMode] == "EXACTLY_ONCE" || c.on("streaming_mode_exactly_once")):
+			c.fail(StreamingMode, "The job asks for both exactly-once and at-least-once processing. Keep one.")
+		case atLeastOnce && c.Values[StreamingEngine] == "false":
+			c.warn(StreamingEngine, "At-least-once processing turns Streaming Engine on whatever this says.")
+		case atLeastOnce && c.Template != nil && c.Template.Metadata.Streaming && !c.Template.Metadata.SupportsAtLeastOnce:
+			c.warn(StreamingMode, "The template's metadata does not say that it supports at-least-once processing.")
+		}
+	}},
+	{Name: "snapshot-restore", Fixed: true, Doc: "Only Java and Python programs on Streaming Engine restore from a snapshot.", check: func(c *checker) {
+		if c.Restores != "" && c.Target != Java && c.Target != Python {
+			c.fail(c.Restores, "Google supports restoring a snapshot only for Java and Python programs, not for %s. Use `update_strategy = \"update\"`, which keeps the pipeline's state, or \"drain\".", c.Target.Title())
+		} else if c.Restores != "" && c.Values[StreamingEngine] == "false" {
+			c.fail(StreamingEngine, "A job restored from a snapshot must use Streaming Engine. Remove this setting, or `%s`.", c.Restores)
+		}
+	}},
+	{Name: "prime", Doc: "Prime is not combined with a machine type, a CPU platform, NVIDIA MPS, or a batch job off the Portable Runner.", check: func(c *checker) {
+		if _, mps := c.acceleratorFields()["use_nvidia_mps"]; c.on(prime) {
+			c.excludes(prime, "Prime", map[string]bool{
+				"`machine_type`": c.set(MachineType), "`min_cpu_platform`": c.set("min_cpu_platform") || c.on("min_cpu_platform"), "NVIDIA MPS": mps,
+				"a batch job off the Portable Runner": c.Mode == Batch && c.disablesPortableRunner() != "",
+			})
+		}
+	}},
+	{Name: "resource-hints", Doc: "Hints have known names, memory has a unit, and counts are whole.", check: checkHints},
+	{Name: "right-fitting", Doc: "Warns of hints that will be ignored: with a machine type or an accelerator, in Go, or on streaming without right fitting.", check: func(c *checker) {
+		for _, reason := range named(map[string]bool{
+			"`machine_type` is set too": c.set(MachineType), "`worker_accelerator` is set too": c.on(accelerator), "Google does not support them in Go": c.Language == Go,
+			"a streaming job needs the experiment `enable_streaming_rightfitting`, Streaming Engine and autoscaling": c.Mode == Streaming &&
+				((c.lacks("enable_streaming_rightfitting") && c.lacks(prime) && !c.Unknown[prime]) || c.withoutEngine() || c.Values[Autoscaling] == "NONE"),
+		}) {
+			if c.set(ResourceHints) {
+				c.warn(ResourceHints, "The hints may be ignored: %s.", reason)
+			}
+		}
+	}},
+	{Name: "arm", Doc: "Arm machines are not combined with accelerators, hints or container pre-building, and C4A needs Hyperdisk. Profiling and custom images are warnings.", check: func(c *checker) {
+		if !c.OnArm() {
+			return
+		}
+		c.excludes(MachineType, "An Arm machine", map[string]bool{
+			"an accelerator": c.on(accelerator), "resource hints": c.set(ResourceHints), "container pre-building": c.set("prebuild_sdk_container_engine"),
+			"a disk type other than `hyperdisk-balanced`": c.machineFamily() == "c4a" && c.set(DiskType) && c.diskType() != "hyperdisk-balanced",
+		})
+		if c.on("enable_google_cloud_profiler", "enable_stackdriver_agent_metrics") {
+			c.warn(MachineType, "Cloud Profiler and worker VM metrics are not available on Arm.")
+		}
+		if c.set(Image) && !strings.Contains(c.Values[Image], "arm") && !officialImage.MatchString(c.Values[Image]) {
+			c.warn(Image, "The workers are Arm machines, so the image must be built for linux/arm64.")
+		}
+	}},
+	{Name: "accelerator", Doc: "An accelerator has a type and a count of at least 1. Flex-start is for batch GPUs without hints.", check: func(c *checker) {
+		fields := c.acceleratorFields()
+		if !c.on(accelerator) || c.Unknown[accelerator] {
+			return
+		}
+		if count, err := strconv.Atoi(fields["count"]); fields["type"] == "" || (!strings.HasPrefix(fields["type"], "tpu") && (err != nil || count < 1)) {
+			c.fail(accelerator, "An accelerator needs a `type`, such as \"nvidia-l4\", and a `count` of at least 1.")
+		}
+		if fields["provisioning_model"] == "FLEX_START" {
+			c.excludes(accelerator, "Flex-start provisioning", map[string]bool{
+				"a streaming job": c.Mode == Streaming, "a TPU": strings.HasPrefix(fields["type"], "tpu"), "resource hints": c.set(ResourceHints),
+			})
+		}
+	}},
+	{Name: "gpu-setup", Doc: "Warns of a GPU of unknown type, or without a driver, a custom image or 50 GB of disk.", check: func(c *checker) {
+		fields := c.acceleratorFields()
+		if _, driver := fields["install-nvidia-driver"]; strings.HasPrefix(fields["type"], "nvidia") {
+			for _, text := range named(map[string]bool{
+				"This is not a GPU type that Google lists for Dataflow." + suggestion(fields["type"], gpuTypes): !slices.Contains(gpuTypes, fields["type"]),
+				"No NVIDIA driver is installed, so the pipeline cannot use the GPU.":                            !driver,
+				"The standard worker image has no GPU libraries. Set `sdk_container_image`.":                    c.Target.IsProgram() && c.unset(Image),
+				"GPU images are large. Set `disk_size_gb` to at least 50.":                                      (c.Target.IsProgram() && c.unset(DiskSize)) || (c.set(DiskSize) && c.Values.Number(DiskSize) < 50),
+			}) {
+				c.warn(accelerator, "%s", text)
+			}
+		}
+	}},
+	{Name: "thread-scaling", Doc: "Dynamic thread scaling is not combined with a fixed number of threads.", check: func(c *checker) {
+		if c.on("enable_dynamic_thread_scaling") && c.set("number_of_worker_harness_threads") {
+			c.fail("number_of_worker_harness_threads", "The service refuses a fixed number of threads with `enable_dynamic_thread_scaling`. Remove one of them.")
+		}
+	}},
+	{Name: "pause-on-failure", Doc: "Pausing is for batch jobs on Dataflow Shuffle, for 1 hour to 7 days.", check: func(c *checker) {
+		const name = "pause_on_failure"
+		if !c.on(name) {
+			return
+		}
+		c.excludes(name, "`pause_on_failure`", map[string]bool{"a streaming job": c.Mode == Streaming, "`shuffle_mode=appliance`": c.switches["shuffle_mode"] == "appliance"})
+		hours := 0
+		if match := pauseDuration.FindStringSubmatch(c.switches[name]); match != nil {
+			hours, _ = strconv.Atoi(match[1])
+			hours = min(hours, 1000) * map[string]int{"h": 1, "d": 24}[match[2]]
+		}
+		if c.switches[name] != "true" && (hours < 1 || hours > 7*24) {
+			c.fail(name, "Write `pause_on_failure`, or `pause_on_failure=pause_duration:D` with D from 1h to 7d.")
+		}
+	}},
+}
+
+func checkMode(c *checker) {
+	misplaced := map[string]bool{}
+	c.each(func(option *Option, value string) {
+		reportedElsewhere := option.Name == FlexRSGoal
+		misplaced[option.Name] = !option.Applies(c.Mode) && !option.saysNothing(Java, value) && !reportedElsewhere
+	})
+	for _, name := range map[Mode][]string{Streaming: batchSwitches, Batch: streamingSwitches}[c.Mode] {
+		misplaced[name] = c.on(name)
+	}
+	for _, name := range c.StreamingSettings {
+		misplaced[name] = c.Mode == Batch
+	}
+	for _, name := range named(misplaced) {
+		if !c.at(name).provider {
+			c.warn(name, "`%s` has no effect on a %s job, which this is.", name, c.Mode)
+		}
+	}
+	if c.WaitsDone && c.Mode == Streaming {
+		c.fail("wait_until", "A streaming job is never done. Wait for \"running\" or \"workers_ready\".")
+	}
+}
+
+func checkHints(c *checker) {
+	counts := []string{"cpu_count", "max_active_bundles_per_worker"}
+	names := append([]string{"min_ram", "accelerator"}, counts...)
+	hints := DecodeMap(c.Values[ResourceHints])
+	for _, name := range slices.Sorted(maps.Keys(hints)) {
+		switch _, err := strconv.ParseUint(hints[name], 10, 31); {
+		case name == "min_ram" && !memorySize.MatchString(hints[name]) && c.Language != Go:
+			c.fail(ResourceHints, "`min_ram` needs a unit, in this letter case: B, KB to PB, or KiB to PiB. Write \"16GB\", say.")
+		case slices.Contains(counts, name) && err != nil:
+			c.fail(ResourceHints, "`%s` must be a whole number.", name)
+		case !slices.Contains(names, name) && (!strings.HasPrefix(name, "beam:resources:") || c.Language == Python):
+			c.fail(ResourceHints, "%q is not a hint. The hints are %s.", name, strings.Join(names, ", "))
+		}
+	}
+}

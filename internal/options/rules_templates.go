@@ -1,0 +1,164 @@
+package options
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/templatefile"
+)
+
+// maxRequestBytes is the service's limit on a template launch.
+const maxRequestBytes = 1 << 20
+
+var googleBucket = regexp.MustCompile(`^gs://dataflow-templates(-[a-z]+(-[a-z]+)+\d+)?/`)
+
+// IsGoogleTemplate reports whether a path is in one of the buckets of Google's own templates.
+func IsGoogleTemplate(url string) bool { return googleBucket.MatchString(url) }
+
+// TemplateIdentity is the same for every regional copy of one of Google's templates.
+func TemplateIdentity(url string) string {
+	return googleBucket.ReplaceAllString(url, "gs://dataflow-templates/")
+}
+
+var templateKinds = map[Target]templatefile.Kind{Classic: templatefile.Classic, Flex: templatefile.Flex}
+
+// declared returns the template's parameters, unless it is not known or is of the wrong kind.
+func (c *checker) declared() []templatefile.Parameter {
+	if c.Template == nil || c.Template.Kind != templateKinds[c.Target] {
+		return nil
+	}
+	return c.Template.Metadata.Parameters
+}
+
+func (c *checker) givenParameters() []string {
+	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Concat(c.SecretNames, c.UnknownParameters), maps.Keys(c.Parameters))))
+}
+
+func (c *checker) atParameter(name string) origin {
+	if slices.Contains(c.SecretNames, name) {
+		return origin{path: []string{"parameters_wo"}}
+	}
+	return origin{path: []string{"parameters"}, key: name}
+}
+
+// strayParameters maps each parameter that the template does not declare to the absent one that it resembles, or to "".
+func (c *checker) strayParameters() map[string]string {
+	strays := map[string]string{}
+	for _, name := range c.givenParameters() {
+		if !MayBeDeclared(name) {
+			strays[name] = ""
+		}
+	}
+	var absent []string
+	for _, declared := range c.declared() {
+		if _, given := strays[declared.Name]; !given {
+			absent = append(absent, declared.Name)
+		}
+		delete(strays, declared.Name)
+	}
+	for name := range strays {
+		strays[name] = NearMiss(name, absent)
+	}
+	return strays
+}
+
+// graphTakes reports whether a classic template's graph has an option that its metadata leaves out.
+func (c *checker) graphTakes(name string) bool {
+	var environment struct {
+		SDKPipelineOptions struct{ Options map[string]json.RawMessage }
+	}
+	_ = json.Unmarshal(c.Template.Environment, &environment) // A template without one takes nothing more.
+	return environment.SDKPipelineOptions.Options[name] != nil
+}
+
+var templateRules = []*Rule{
+	{Name: "template-unreadable", Doc: "Warns when the template cannot be read or is over 32 MB, so that its parameters go unchecked.", check: func(c *checker) {
+		if c.TemplateProblem != "" {
+			c.report(false, origin{path: c.SourcePath}, "%s. The parameters are not checked now; they are checked before the launch if it can be read then.", c.TemplateProblem)
+		}
+	}},
+	{Name: "template-kind", Doc: "The file is the kind of template that the resource launches.", check: func(c *checker) {
+		if c.Template != nil && c.Template.Kind != templateKinds[c.Target] {
+			c.report(!c.TemplateMayChange, origin{path: c.SourcePath}, "%s is a %s, not a %s. %s", c.TemplateURL, c.Template.Kind, templateKinds[c.Target], map[templatefile.Kind]string{
+				templatefile.Classic:      "Launch it with dataflow_classic_template_job.",
+				templatefile.Flex:         "Launch it with dataflow_flex_template_job.",
+				templatefile.MetadataOnly: "Give the path of the template that it describes.",
+			}[c.Template.Kind])
+		}
+	}},
+	{Name: "missing-parameter", Doc: "Every required parameter is given. One that has a default or depends on another is a warning.", check: func(c *checker) {
+		if len(c.declared()) == 0 || c.Unknown["parameters"] || c.Unknown["parameters_wo"] {
+			return
+		}
+		given, misspelt := c.givenParameters(), slices.Collect(maps.Values(c.strayParameters()))
+		for _, declared := range c.declared() {
+			_, present := slices.BinarySearch(given, declared.Name)
+			_, hasParent := slices.BinarySearch(given, declared.Parent)
+			if present || declared.Optional || slices.Contains(misspelt, declared.Name) || (declared.Parent != "" && !hasParent) {
+				continue
+			}
+			c.report(declared.Parent == "" && declared.Default == "" && !c.TemplateMayChange, origin{path: []string{"parameters"}},
+				"The template requires the parameter `%s`. %s", declared.Name, strings.TrimSpace(declared.HelpText))
+		}
+	}},
+	{Name: "parameter-pattern", Doc: "Each parameter matches the template's pattern for it.", check: func(c *checker) {
+		for _, declared := range c.declared() {
+			value, given := c.Parameters[declared.Name]
+			if !given {
+				continue
+			}
+			// The value is never quoted: it may be sensitive.
+			if failed, unusable := declared.Mismatches(value); len(failed) > 0 {
+				c.report(value != "" && len(failed) == len(declared.Regexes) && !c.TemplateMayChange, c.atParameter(declared.Name),
+					"The value of `%s` does not match the template's pattern `%s`. %s", declared.Name, failed[0], strings.TrimSpace(declared.HelpText))
+			} else if len(unusable) > 0 {
+				c.report(false, c.atParameter(declared.Name), "The template's pattern `%s` for `%s` is not valid RE2, so the service may refuse any value.", unusable[0], declared.Name)
+			}
+		}
+	}},
+	{Name: "unknown-parameter", Doc: "A parameter that nearly matches a declared one is an error; any other undeclared one is a warning.", check: func(c *checker) {
+		if len(c.declared()) == 0 {
+			return
+		}
+		strays := c.strayParameters()
+		for _, name := range slices.Sorted(maps.Keys(strays)) {
+			switch {
+			case c.graphTakes(name):
+			case strays[name] != "":
+				c.report(!c.TemplateMayChange, c.atParameter(name), "The template has no parameter `%s`. Did you mean `%s`?", name, strays[name])
+			default:
+				c.report(false, c.atParameter(name), "The template does not declare `%s`, so the service may refuse it. A pipeline option belongs in `%s`.", name, Additional)
+			}
+		}
+	}},
+	{Name: "request-size", Doc: "A template launch is at most 1 MB.", check: func(c *checker) {
+		if c.RequestBytes > maxRequestBytes {
+			c.report(true, origin{path: c.SourcePath}, "The launch would be over %d bytes, and the service takes %d. Put the large text in Cloud Storage and pass its path.", c.RequestBytes, maxRequestBytes)
+		}
+	}},
+	{Name: "yaml-pipeline", Doc: "A YAML pipeline without Jinja parses, and names no other region.", check: checkYAML},
+}
+
+func checkYAML(c *checker) {
+	if c.YAML == "" || c.Jinja || c.RequestBytes > maxRequestBytes || strings.Contains(c.YAML, "{%") || strings.Contains(c.YAML, "{{") {
+		return
+	}
+	var document any
+	err := yaml.Unmarshal([]byte(c.YAML), &document)
+	top, isMapping := document.(map[string]any)
+	options, _ := top["options"].(map[string]any)
+	region, _ := options["region"].(string)
+	switch {
+	case err != nil:
+		c.fail("yaml_pipeline", "The text is not valid YAML: %v.", err)
+	case !isMapping:
+		c.fail("yaml_pipeline", "This must be the pipeline's text or a gs:// path. For a local file, write `file(\"pipeline.yaml\")`.")
+	case region != "" && c.Region != "" && region != c.Region:
+		c.fail("yaml_pipeline", "The YAML's `options.region` is %s, but the job's region is %s. Make them agree.", region, c.Region)
+	}
+}

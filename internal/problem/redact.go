@@ -1,0 +1,87 @@
+package problem
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Redactor hides secrets in text that the service or a program wrote. The zero value hides nothing.
+type Redactor struct{ spellings []spelling }
+
+type spelling struct{ text, name string }
+
+// minFragment keeps a lone brace in a multi-line secret from blanking every brace.
+const minFragment = 8
+
+// NewRedactor replaces each secret by its name, also where it is quoted, escaped or printed line by line.
+func NewRedactor(secrets map[string]string) Redactor {
+	var all []spelling
+	for name, secret := range secrets {
+		for _, text := range spellings(secret) {
+			if text != "" {
+				all = append(all, spelling{text, name})
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b spelling) int {
+		return cmp.Or(len(b.text)-len(a.text), strings.Compare(a.text, b.text), strings.Compare(a.name, b.name))
+	})
+	return Redactor{slices.CompactFunc(all, func(a, b spelling) bool { return a.text == b.text })}
+}
+
+var pythonQuoting = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`)
+
+func spellings(secret string) []string {
+	texts := []string{secret, strings.TrimSpace(secret), url.QueryEscape(secret), pythonQuoting.Replace(secret)}
+	unquoted := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	inJSON, _ := json.Marshal(secret)
+	for _, quoted := range []string{string(inJSON), strconv.Quote(secret), strconv.QuoteToASCII(secret)} {
+		// Go's SDK logs JSON inside a quoted message, which escapes twice.
+		texts = append(texts, unquoted(quoted), unquoted(strconv.Quote(unquoted(quoted))))
+	}
+	for line := range strings.Lines(secret) {
+		if line = strings.TrimSpace(line); len(line) >= minFragment {
+			texts = append(texts, line)
+		}
+	}
+	return texts
+}
+
+// Longest is the length of the longest text that is hidden.
+func (r Redactor) Longest() int {
+	if len(r.spellings) == 0 {
+		return 0
+	}
+	return len(r.spellings[0].text)
+}
+
+// Redact returns text without the secrets. It marks before it replaces, so that overlapping ones vanish whole.
+func (r Redactor) Redact(text string) string {
+	hiddenBy := make([]*spelling, len(text))
+	for i := range r.spellings {
+		s := &r.spellings[i]
+		for from, marked := 0, 0; ; from++ {
+			offset := strings.Index(text[from:], s.text)
+			if offset < 0 {
+				break
+			}
+			from += offset
+			for marked = max(marked, from); marked < from+len(s.text); marked++ {
+				hiddenBy[marked] = cmp.Or(hiddenBy[marked], s)
+			}
+		}
+	}
+	var shown strings.Builder
+	for i, s := range hiddenBy {
+		if s == nil {
+			shown.WriteByte(text[i])
+		} else if i == 0 || hiddenBy[i-1] == nil {
+			shown.WriteString("[redacted " + s.name + "]")
+		}
+	}
+	return shown.String()
+}
