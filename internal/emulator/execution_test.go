@@ -79,6 +79,17 @@ func TestCancelledMeansThatTheExecutorIsGone(t *testing.T) {
 	assert.Empty(t, c.errors(id))
 }
 
+func TestUserMetricsHaveTheServicesShape(t *testing.T) {
+	c, _ := withExecutor(t, `echo '{"ended": true, "metrics": [{"namespace": "n", "name": "zero", "step": "e1"},`+
+		`{"namespace": "n", "name": "sizes", "step": "e1", "distribution": {"count": 2, "sum": 3, "min": 1, "max": 2}}]}'`)
+	id := c.submit("a", "Go", "BATCH", "worker")
+	c.await(id, "DONE")
+	metrics := c.call("GET", "jobs/"+id+"/metrics", nil)
+	assert.Equal(t, 0.0, metrics.at("metrics/3/scalar"))
+	assert.Equal(t, object{"count": 2.0, "sum": 3.0, "min": 1.0, "max": 2.0}, metrics.at("metrics/5/distribution"))
+	t.Run("recorded", func(t *testing.T) { assertShape(t, "classic/metrics", metrics, "metrics/distribution") })
+}
+
 func TestUnusableExecutorIsRefused(t *testing.T) {
 	c := newCloud(t, emulator.Settings{})
 	assert.ErrorIs(t, c.UseExecutor(filepath.Join(t.TempDir(), "none")), os.ErrNotExist)
