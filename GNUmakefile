@@ -1,14 +1,59 @@
 export CGO_ENABLED = 0
-export GOFLAGS += -trimpath -buildvcs=false -tags=disable_grpc_modules
+export GOFLAGS := $(sort $(GOFLAGS) -trimpath -buildvcs=false -tags=disable_grpc_modules)
 
 VERSION ?= 0.1.0
+PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 LDFLAGS = -s -w -X main.version=$(VERSION)
 MODULES = . executor examples/pipelines/go
 JAVA = examples/pipelines/java
+INSTALLED = $(PLUGIN_DIR)/registry.terraform.io/terraformproviderdataflow/dataflow/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
-.PHONY: build FORCE
+.PHONY: build install demo test test-interop test-compat testacc-live bench lint docs docs-check FORCE
 
 build: bin/terraform-provider-dataflow bin/dataflow-emulator
+
+install: bin/terraform-provider-dataflow
+	mkdir -p '$(INSTALLED)'
+	install $< '$(INSTALLED)/terraform-provider-dataflow_v$(VERSION)$(shell go env GOEXE)'
+
+# Building the word count first keeps the compiler's minutes out of the apply.
+demo: build bin/dataflow-executor bin/wordcount
+	bin/dataflow-emulator -seed examples/quickstart/storage -executor bin/dataflow-executor -- scripts/demo
+
+# The acceptance tests mostly wait, so more of them run at once than there are cores.
+test:
+	go test -timeout 30m -parallel 8 ./...
+
+test-interop:
+	go test -C executor ./...
+	go test -timeout 60m -p 1 -parallel 2 -tags disable_grpc_modules,interop ./test/...
+
+test-compat:
+	for cli in terraform-1.11 terraform-1.15 tofu-1.11; do \
+		path=$$(scripts/tool $$cli) && echo "== $$cli" && \
+		TF_ACC_TERRAFORM_PATH=$$path go test -count 1 -timeout 30m -parallel 8 ./internal/provider || exit; \
+	done
+
+testacc-live:
+	go test -count 1 -timeout 3h -v -tags disable_grpc_modules,live ./test/live
+
+bench: build
+	go run ./test/bench $(BENCH)
+
+lint:
+	lint=$$(scripts/tool golangci-lint) && for module in $(MODULES); do \
+		(cd $$module && go vet -tags disable_grpc_modules,interop,live ./... && $$lint run --config $(CURDIR)/.golangci.yml ./...) || exit; \
+	done
+	$$(scripts/tool ruff) check .
+	$$(scripts/tool ruff) format --check .
+	$$(scripts/tool mypy) examples/pipelines/python
+	$$(scripts/tool terraform) fmt -check -diff -recursive examples
+
+docs: bin/terraform-provider-dataflow
+	scripts/docs docs
+
+docs-check: bin/terraform-provider-dataflow
+	out=$$(mktemp -d) && scripts/docs $$out && diff -ru docs $$out && rm -r $$out
 
 # Go knows best what is out of date.
 bin/terraform-provider-dataflow: FORCE

@@ -129,7 +129,7 @@ func (p *Prepared) runUntil(ctx context.Context, submission Submission, found fu
 	}()
 	cmd := p.Source.tool(running, p.command[0], slices.Concat(p.command[1:], args)...)
 	cmd.Env = slices.Concat(os.Environ(), environ, p.Source.environ())
-	output, status := run(cmd, p.Redactor())
+	output, status := run(cmd, Redactor(&p.Spec))
 	end()
 	switch {
 	case <-watched:

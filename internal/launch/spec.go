@@ -27,14 +27,16 @@ func (s *Spec) Location() gcp.Location { return gcp.Location{Project: s.Project,
 const minPrivateLength = 6
 
 // Redactor hides the secrets, and also the parameters and variables, since Terraform does not say which are sensitive.
-func (s *Spec) Redactor() problem.Redactor {
+func Redactor(specs ...*Spec) problem.Redactor {
 	hidden := map[string]string{}
-	for attribute, values := range map[string]map[string]string{
-		"parameters_wo": s.Secrets, "parameters": s.Parameters, "env": s.Source.Env, "jinja_variables": s.Source.Jinja,
-	} {
-		for name, value := range values {
-			if len(value) >= minPrivateLength || attribute == "parameters_wo" {
-				hidden[attribute+"."+name] = value
+	for _, s := range specs {
+		for attribute, values := range map[string]map[string]string{
+			"parameters_wo": s.Secrets, "parameters": s.Parameters, "env": s.Source.Env, "jinja_variables": s.Source.Jinja,
+		} {
+			for name, value := range values {
+				if len(value) >= minPrivateLength || attribute == "parameters_wo" {
+					hidden[value] = attribute + "." + name
+				}
 			}
 		}
 	}

@@ -121,7 +121,7 @@ func (op *operation) record(p *Pipeline) {
 		op.StreamingEngine = op.StreamingEngine || (op.Successor != nil && p.UsesStreamingEngine())
 		op.Successor = nil
 	}
-	op.Options, op.Declared, op.Adopted = maps.Clone(p.Values), p.Declared, nil
+	op.Options, op.Declared, op.Adopted, op.StartedFrom = maps.Clone(p.Values), p.Declared, nil, ""
 	op.Applied = p == op.wanted
 }
 

@@ -85,6 +85,6 @@ func newContent(t *Tracked, wanted *Pipeline) bool {
 
 // asksForSnapshot reports whether create_from_snapshot names one that no launch has used yet.
 func asksForSnapshot(t *Tracked, deployed, wanted *Pipeline) bool {
-	used := t.Adopted != nil || wanted.FromSnapshot == deployed.FromSnapshot || (t.Successor != nil && t.Successor.Snapshot == wanted.FromSnapshot)
+	used := t.Adopted != nil || wanted.FromSnapshot == deployed.FromSnapshot || wanted.FromSnapshot == t.StartedFrom
 	return wanted.FromSnapshot != "" && !used
 }

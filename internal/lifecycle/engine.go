@@ -47,9 +47,10 @@ func (op *operation) warn(summary, format string, args ...any) {
 	op.Warnings = append(op.Warnings, problem.Warn(summary, format, args...))
 }
 
-// Failure describes a job that ended badly, in its own words where it has any.
-func (e *Engine) Failure(ctx context.Context, ref gcp.Ref, redactor problem.Redactor) string {
+// Failure describes a job that ended badly, in its own words, without the secrets of the versions that it may run.
+func (e *Engine) Failure(ctx context.Context, ref gcp.Ref, versions ...*launch.Spec) string {
 	messages, err := e.client.Errors(ctx, ref)
+	redactor := launch.Redactor(versions...)
 	var text strings.Builder
 	for _, message := range messages {
 		text.WriteString("  " + strings.ReplaceAll(Shorten(redactor.Redact(message)), "\n", "\n  ") + "\n")

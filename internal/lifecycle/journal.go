@@ -62,3 +62,6 @@ const snapshotMark = "terraform-provider-dataflow: state of a stopping job "
 
 // HasSecrets reports whether a job's labels say that it was launched with write-only parameters.
 func HasSecrets(labels map[string]string) bool { return labels[labelSecrets] != "" }
+
+// Managed reports whether a job's labels say that this provider launched it.
+func Managed(labels map[string]string) bool { return labels[labelLaunch] != "" }

@@ -18,6 +18,8 @@ import (
 // Report is what a job's details reliably say of its launch. What is absent is unknown.
 type Report struct {
 	Options options.Values
+	// Target is Classic or Flex for a job from a template, and "" for a program.
+	Target options.Target
 	// Template is a classic template's path; a flex job does not report its spec.
 	Template string
 	// Parameters are known to be the pipeline's own. Echo also has those that cannot be told from the SDK's options.
@@ -39,16 +41,20 @@ func ReadReport(job *pb.Job) Report {
 		return strings.HasPrefix(key, "goog-") || strings.HasPrefix(key, options.LabelPrefix)
 	})
 
-	location := cmp.Or(own["templateLocation"], own["template_location"])
+	goSection, _ := sdk["beam:option:go_options:v1"].(map[string]any)
+	goFlags := scalars(goSection["options"])
+	location := cmp.Or(own["templateLocation"], own["template_location"], goFlags["template_location"])
 	if classic := location != "" && !strings.HasSuffix(location, "/job_object"); classic {
 		// Its options are still those of its build; the launch's values are only in the display data.
-		r.Template, r.Parameters = location, classicParameters(job)
+		r.Target, r.Template, r.Parameters = options.Classic, location, classicParameters(job)
 		r.Echo = maps.Clone(r.Parameters)
 	} else {
-		goSection, _ := sdk["beam:option:go_options:v1"].(map[string]any)
-		r.Parameters = ownParameters(sdk["display_data"], scalars(goSection["options"]))
+		if location != "" || undisclosedType(job) {
+			r.Target = options.Flex
+		}
+		r.Parameters = ownParameters(sdk["display_data"], goFlags)
 		r.Echo = own
-		maps.Copy(r.Echo, scalars(goSection["options"]))
+		maps.Copy(r.Echo, goFlags)
 		r.put(options.Image, cmp.Or(own["sdkContainerImage"], own["sdk_container_image"]))
 	}
 	if HasSecrets(job.Labels) {

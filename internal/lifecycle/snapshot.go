@@ -11,6 +11,7 @@ import (
 	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 )
 
@@ -59,7 +60,8 @@ func underWay(snapshot *pb.Snapshot) bool {
 }
 
 // AwaitSnapshot waits until a snapshot is READY. It returns the last version seen, also with an error.
-func (e *Engine) AwaitSnapshot(ctx context.Context, job gcp.Ref, snapshot *pb.Snapshot, redactor problem.Redactor) (*pb.Snapshot, error) {
+// The error quotes the job's messages only if the versions that it may run are given, to redact them by.
+func (e *Engine) AwaitSnapshot(ctx context.Context, job gcp.Ref, snapshot *pb.Snapshot, versions ...*launch.Spec) (*pb.Snapshot, error) {
 	gone := 0
 	err := gcp.Poll(ctx, func() (bool, error) {
 		seen, err := e.client.Snapshot(ctx, gcp.Ref{Location: job.Location, ID: snapshot.Id})
@@ -79,7 +81,11 @@ func (e *Engine) AwaitSnapshot(ctx context.Context, job gcp.Ref, snapshot *pb.Sn
 	if err != nil {
 		return snapshot, problem.New("Snapshot is not ready", "The wait for snapshot %s of job %s ended early: %w", snapshot.Id, job.ID, err)
 	} else if snapshot.State != pb.SnapshotState_READY {
-		return snapshot, problem.New("Snapshot failed", "Snapshot %s of job %s ended %s.\n\n%s", snapshot.Id, job.ID, snapshot.State, e.Failure(ctx, job, redactor))
+		cause := "The cause is in the job's messages: " + job.ConsoleURL()
+		if len(versions) > 0 {
+			cause = e.Failure(ctx, job, versions...)
+		}
+		return snapshot, problem.New("Snapshot failed", "Snapshot %s of job %s ended %s.\n\n%s", snapshot.Id, job.ID, snapshot.State, cause)
 	}
 	return snapshot, nil
 }
@@ -93,7 +99,11 @@ func (op *operation) stopIntoSnapshot(ctx context.Context) error {
 		Job: op.Ref, TTL: op.wanted.SnapshotTTL, Sources: op.wanted.SnapshotSources, Description: snapshotMark + newToken(),
 	})
 	if err == nil {
-		snapshot, err = op.AwaitSnapshot(ctx, op.Ref, snapshot, op.wanted.Redactor())
+		versions := []*launch.Spec{&op.deployed.Spec, &op.wanted.Spec}
+		if op.deployed.SecretsVersion != op.wanted.SecretsVersion {
+			versions = nil // The running job's secrets are no longer at hand.
+		}
+		snapshot, err = op.AwaitSnapshot(ctx, op.Ref, snapshot, versions...)
 	}
 	if err != nil {
 		return problem.Add(err, "Cannot take a snapshot", "Job %s was not stopped.", op.ID)

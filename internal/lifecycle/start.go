@@ -42,8 +42,9 @@ func (op *operation) relaunch(ctx context.Context, prepared *launch.Prepared, p 
 
 // track keeps a new job's id. Until its version is recorded, the fingerprint tells the next plan what it runs.
 func (op *operation) track(job *pb.Job, prepared *launch.Prepared, p *Pipeline, submission launch.Submission) {
-	op.follow(job, &Successor{Config: p.fingerprint(), Snapshot: submission.Snapshot})
-	op.Content, op.Observed, op.Snapshot = prepared.Digest, prepared.Digest, submission.Snapshot
+	op.follow(job, &Successor{Config: p.fingerprint()}, op.deployed)
+	op.Content, op.Observed = prepared.Digest, prepared.Digest
+	op.Snapshot, op.StartedFrom = submission.Snapshot, submission.Snapshot
 	op.StreamingEngine = op.StreamingEngine || submission.StreamingEngine || p.UsesStreamingEngine()
 }
 
@@ -132,7 +133,7 @@ func (op *operation) awaitDone(ctx context.Context, p *Pipeline) error {
 		return op.waitFailed(err, "to finish")
 	}
 	if op.Live() {
-		return problem.New("Job is paused", "Job %s paused before it was done. Resume it once the cause is fixed.\n\n%s", op.ID, op.Failure(ctx, op.Ref, p.Redactor()))
+		return problem.New("Job is paused", "Job %s paused before it was done. Resume it once the cause is fixed.\n\n%s", op.ID, op.Failure(ctx, op.Ref, &p.Spec))
 	}
 	return op.checkHealth(ctx, p)
 }
@@ -157,7 +158,7 @@ func ModeOf(jobType pb.JobType) options.Mode {
 func (op *operation) jobFailed(ctx context.Context, ref gcp.Ref, what string, p *Pipeline) *problem.Problem {
 	// The check comes before redaction, which a parameter such as "compatible" would upset.
 	messages, _ := op.client.Errors(ctx, ref)
-	failure := problem.New("Job did not run", "%s\n\n%s", what, op.Failure(ctx, ref, p.Redactor()))
+	failure := problem.New("Job did not run", "%s\n\n%s", what, op.Failure(ctx, ref, &p.Spec))
 	if strings.Contains(strings.Join(messages, "\n"), "The new job is not compatible with") {
 		failure.Summary, failure.Cause = "New version is not compatible with the pipeline's state", errIncompatible
 	}

@@ -95,7 +95,7 @@ func (op *operation) launchRefused(ctx context.Context, err error, p *Pipeline) 
 		return problem.New("No job was launched", "The service accepted the launch but named no job, and none has appeared.")
 	}
 	refusal := *problem.From(err, "Launch refused")
-	refusal.Detail = p.Redactor().Redact(refusal.Detail)
+	refusal.Detail = launch.Redactor(&p.Spec).Redact(refusal.Detail)
 	return &refusal
 }
 
@@ -109,7 +109,7 @@ func (op *operation) unclearLaunch(err, searchErr error, p *Pipeline) error {
 	}
 	answer := "It named no job."
 	if err != nil {
-		answer = p.Redactor().Redact(err.Error())
+		answer = launch.Redactor(&p.Spec).Redact(err.Error())
 	}
 	return problem.New("Outcome of the launch is unknown", "The launch may have started a job, but %w: %w. %s\n\n%s", errUnclear, searchErr, recovery, answer)
 }

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -122,28 +123,25 @@ func undisclosed(job *pb.Job) bool {
 
 // succeed tracks the job that took over, and notes how it stands to the version in state.
 func (e *Engine) succeed(ctx context.Context, t *Tracked, job *pb.Job, ours bool, deployed *Pipeline) error {
-	successor, content := &Successor{}, ""
-	if ours {
-		successor.Config, content = parseConfigLabel(job.Labels[labelConfig])
-		successor.Snapshot = job.Labels[labelRestore]
-	} else {
+	switch adopted := t.Adopted; {
+	case ours:
+		fingerprint, content := parseConfigLabel(job.Labels[labelConfig])
+		t.follow(job, &Successor{Config: fingerprint}, deployed)
+		t.Content, t.StartedFrom = content, job.Labels[labelRestore]
+		t.StreamingEngine = t.StreamingEngine || t.StartedFrom != "" || (t.Successor == nil && deployed.UsesStreamingEngine())
+		if job.CreatedFromSnapshotId != t.StartedFrom {
+			t.Snapshot = t.StartedFrom
+		}
+	case adopted != nil: // It is the pipeline that is being adopted, whichever job runs it.
+		t.follow(job, nil, deployed)
+		t.Adopted = &Adopted{Unread: true, AllParameters: adopted.AllParameters}
+	default:
 		details, err := e.find(ctx, t.ref(job.Id), t.Name, gcp.Details)
 		if err != nil {
 			return err
-		} else if details != nil {
-			successor.Differences = ReadReport(details).differences(job.Id, deployed)
 		}
-	}
-	describesState := t.Adopted == nil && successor.Config == deployed.fingerprint() && successor.Snapshot == ""
-	t.follow(job, successor)
-	if t.Content = content; ours {
-		t.StreamingEngine = t.StreamingEngine || successor.Snapshot != ""
-	}
-	if job.CreatedFromSnapshotId != successor.Snapshot {
-		t.Snapshot = successor.Snapshot
-	}
-	if describesState {
-		t.Successor, t.StreamingEngine = nil, t.StreamingEngine || deployed.UsesStreamingEngine()
+		t.follow(job, &Successor{Differences: ReadReport(cmp.Or(details, job)).differences(job.Id, deployed)}, deployed)
+		t.Content = ""
 	}
 	return nil
 }

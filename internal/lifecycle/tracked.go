@@ -56,6 +56,8 @@ type Record struct {
 	Replacement string `json:"replacement,omitempty"`
 	// Snapshot holds the pipeline's state: no running job is known to have it.
 	Snapshot string `json:"snapshot,omitempty"`
+	// StartedFrom is the snapshot of a launch whose version is not recorded yet.
+	StartedFrom string `json:"started_from,omitempty"`
 	// Successor is set when the job was not launched from the configuration that is in state.
 	Successor *Successor `json:"successor,omitempty"`
 	// Adopted is set from an import or a move until the first apply.
@@ -68,8 +70,6 @@ type Record struct {
 type Successor struct {
 	// Config is the fingerprint of a job that an unfinished apply launched; "" for one from outside Terraform.
 	Config string `json:"config,omitempty"`
-	// Snapshot is the one that it was launched from.
-	Snapshot string `json:"snapshot,omitempty"`
 	// Differences describes how a job from outside departs from the configuration.
 	Differences []string `json:"differences,omitempty"`
 }
@@ -87,6 +87,9 @@ type Adopted struct {
 // Live reports whether the job may still be doing something.
 func (t *Tracked) Live() bool { return t.ID != "" && !t.Purged && !gcp.Ended(t.State) }
 
+// Unrecorded reports whether state has yet to take in the version that the job runs.
+func (t *Tracked) Unrecorded() bool { return t.Adopted != nil || (t.Successor != nil && !t.foreign()) }
+
 func (t *Tracked) stopping() bool { return t.State == stateDraining || t.State == stateCancelling }
 
 func (t *Tracked) foreign() bool { return t.Successor != nil && t.Successor.Config == "" }
@@ -101,7 +104,10 @@ func started(state pb.JobState) bool {
 }
 
 // follow moves on to the next job, keeping only what belongs to the pipeline.
-func (t *Tracked) follow(job *pb.Job, successor *Successor) {
+func (t *Tracked) follow(job *pb.Job, successor *Successor, deployed *Pipeline) {
+	if t.Adopted == nil && successor != nil && successor.Config == deployed.fingerprint() {
+		successor = nil
+	}
 	t.Record = Record{
 		Options: t.Options, Declared: t.Declared, Observed: t.Observed, WarnedOfSDK: t.WarnedOfSDK,
 		StreamingEngine: t.StreamingEngine && job.ReplaceJobId != "", Starting: true, Follows: t.ID, Successor: successor,

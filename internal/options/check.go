@@ -45,7 +45,9 @@ type Facts struct {
 	DefaultsUnknown bool
 	Skip            []string
 
-	SecretNames []string
+	// NameAttribute is set when the name is made from another attribute.
+	NameAttribute string
+	SecretNames   []string
 	// UnknownParameters are present, but their values are not known yet.
 	UnknownParameters []string
 	// StreamingSettings names the streaming-only attributes that are set.

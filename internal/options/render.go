@@ -53,6 +53,8 @@ func (j *Job) sentValues() Values {
 	if sent.Values == nil {
 		return nil
 	}
+	// A template's mode is known only once it has been read, after the provider's defaults were applied.
+	maps.DeleteFunc(sent.Values, func(name, _ string) bool { return byName[name] == nil || !byName[name].Applies(j.Mode) })
 	if j.needsPortableRunner() {
 		sent.Values[PortableRunner] = "true"
 	}

@@ -1,6 +1,7 @@
 package options
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -42,7 +43,7 @@ const (
 var identityRules = []*Rule{
 	{Name: "job-name", Doc: "The name is lower-case letters, digits and hyphens, starts with a letter and does not end with a hyphen.", check: func(c *checker) {
 		if c.Name != "" && (len(c.Name) > 1024 || !jobNameShape.MatchString(c.Name)) {
-			c.fail("name", "%q is not a job name. Use up to 1024 lower-case letters, digits and hyphens, starting with a letter and ending with a letter or digit.", c.Name)
+			c.fail(cmp.Or(c.NameAttribute, "name"), "%q is not a job name. Use up to 1024 lower-case letters, digits and hyphens, starting with a letter and ending with a letter or digit.", c.Name)
 		}
 	}},
 	{Name: "project-id", Doc: "Java and Python get a project ID, not a number.", check: func(c *checker) {

@@ -46,3 +46,12 @@ func suggestion(text string, candidates []string) string {
 	}
 	return ""
 }
+
+// SuggestRule is a sentence that names the rule which was probably meant, or "".
+func SuggestRule(name string) string {
+	var names []string
+	for _, rule := range Rules {
+		names = append(names, rule.Name)
+	}
+	return suggestion(name, names)
+}

@@ -17,10 +17,10 @@ type spelling struct{ text, name string }
 // minFragment keeps a lone brace in a multi-line secret from blanking every brace.
 const minFragment = 8
 
-// NewRedactor replaces each secret by its name, also where it is quoted, escaped or printed line by line.
-func NewRedactor(secrets map[string]string) Redactor {
+// NewRedactor replaces each key of names, a secret, by its value, also where it is quoted, escaped or printed line by line.
+func NewRedactor(names map[string]string) Redactor {
 	var all []spelling
-	for name, secret := range secrets {
+	for secret, name := range names {
 		for _, text := range spellings(secret) {
 			if text != "" {
 				all = append(all, spelling{text, name})

@@ -1,0 +1,61 @@
+package provider
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/resources"
+)
+
+// variables are those that hashicorp/google reads for the same attributes, first one first.
+var variables = map[string][]string{
+	"project":                     {"GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"},
+	"region":                      {"GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"},
+	"credentials":                 {"GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON"},
+	"access_token":                {"GOOGLE_OAUTH_ACCESS_TOKEN"},
+	"impersonate_service_account": {"GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"},
+	"billing_project":             {"GOOGLE_BILLING_PROJECT"},
+}
+
+func (*dataflow) Schema(_ context.Context, _ provider.SchemaRequest, response *provider.SchemaResponse) {
+	defaults := map[string]schema.Attribute{}
+	for _, option := range options.Catalog {
+		if option.Defaultable() {
+			defaults[option.Name] = resources.OptionAttribute(option, resources.Describe(option))
+		}
+	}
+	attributes := map[string]schema.Attribute{
+		"impersonate_service_account_delegates": schema.ListAttribute{
+			Optional: true, ElementType: types.StringType, MarkdownDescription: "The chain of accounts that leads to `impersonate_service_account`.",
+		},
+		"default_labels": schema.MapAttribute{
+			Optional: true, ElementType: types.StringType, MarkdownDescription: "Labels for every job. A change waits for each job's next launch.",
+		},
+		"default_options": schema.SingleNestedAttribute{
+			Optional: true, Attributes: defaults,
+			MarkdownDescription: "Options for every job that does not set them; one that a job cannot take is skipped. A change counts as a change of that option on each job.",
+		},
+		"skip_rules": schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Names of plan-time rules to skip for every job."},
+	}
+	for name, doc := range map[string]string{
+		"project":                     "Project ID of the jobs that give none.",
+		"region":                      "Region of the jobs that give none.",
+		"credentials":                 "Path or content of a credentials file. Without this or `access_token`, application default credentials are used.",
+		"access_token":                "An OAuth access token. It cannot be renewed, so it must outlast the apply.",
+		"impersonate_service_account": "Service account to act as.",
+		"billing_project":             "Project that the provider's own calls are billed to.",
+		"dataflow_endpoint":           "URL of the Dataflow API, such as a regional or private one. `DATAFLOW_EMULATOR_HOST` overrides it.",
+		"storage_endpoint":            "URL of Cloud Storage. `STORAGE_EMULATOR_HOST` overrides it.",
+	} {
+		if variables[name] != nil {
+			doc += " Defaults to the variable `" + strings.Join(variables[name], "`, then `") + "`."
+		}
+		attributes[name] = schema.StringAttribute{Optional: true, Sensitive: name == "credentials" || name == "access_token", MarkdownDescription: doc}
+	}
+	response.Schema = schema.Schema{MarkdownDescription: "Launches, updates and stops Google Cloud Dataflow jobs.", Attributes: attributes}
+}

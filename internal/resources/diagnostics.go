@@ -1,0 +1,38 @@
+package resources
+
+import (
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
+)
+
+// Diagnostics is the one translator from problems to Terraform's terms.
+func Diagnostics(problems ...*problem.Problem) (diagnostics diag.Diagnostics) {
+	for _, p := range problems {
+		var d diag.Diagnostic = diag.NewErrorDiagnostic(p.Summary, p.Detail)
+		if p.Warning {
+			d = diag.NewWarningDiagnostic(p.Summary, p.Detail)
+		}
+		if len(p.Path) > 0 {
+			at := path.Empty()
+			for _, name := range p.Path {
+				at = at.AtName(name)
+			}
+			if p.Key != "" {
+				at = at.AtMapKey(p.Key)
+			}
+			d = diag.WithPath(at, d)
+		}
+		diagnostics = append(diagnostics, d)
+	}
+	return diagnostics
+}
+
+// failure turns any error into a diagnostic; summary is for one that brings none of its own.
+func failure(err error, summary string) diag.Diagnostics {
+	if err == nil {
+		return nil
+	}
+	return Diagnostics(problem.From(err, summary))
+}

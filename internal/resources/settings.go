@@ -1,0 +1,79 @@
+// Package resources adapts the lifecycle to Terraform: the job and snapshot resources, the data sources, and listing.
+package resources
+
+import (
+	"cmp"
+	"sync/atomic"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/lifecycle"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
+)
+
+// Settings is the provider block as resources see it.
+type Settings struct {
+	gcp.Location
+	DefaultOptions options.Values
+	DefaultLabels  map[string]string
+	SkipRules      []string
+	// Unknown names the provider's attributes that are not known yet.
+	Unknown map[string]bool
+	// Client is nil during validation, and Offline is set while what it connects with is not known.
+	Client  *gcp.Client
+	Offline bool
+
+	launcher *launch.Launcher
+	engine   *lifecycle.Engine
+}
+
+// Shared hands the provider's settings to its resources. The framework's own way does not reach validation.
+type Shared struct{ settings atomic.Pointer[Settings] }
+
+// Set publishes the settings.
+func (s *Shared) Set(settings Settings) {
+	if settings.Client != nil {
+		settings.launcher = launch.New(settings.Client)
+		settings.engine = lifecycle.New(settings.Client, settings.launcher)
+	}
+	s.settings.Store(&settings)
+}
+
+func (s *Shared) get() *Settings { return cmp.Or(s.settings.Load(), &Settings{}) }
+
+func (s *Settings) online() error {
+	if s.Offline {
+		return problem.New("Provider is not configured yet", "The provider's credentials or endpoints depend on values that are not known until apply.")
+	}
+	return nil
+}
+
+// locate completes a reference from a block's own project and region, and then from the provider's project.
+func (s *Settings) locate(ref gcp.Ref, block Object) (gcp.Ref, error) {
+	ref.Project, ref.Region = cmp.Or(ref.Project, block.Text("project"), s.Project), cmp.Or(ref.Region, block.Text("region"))
+	switch {
+	case s.Offline:
+		return ref, s.online()
+	case ref.Project == "":
+		return ref, problem.New("No project", "Set `project` here or on the provider, or the variable GOOGLE_PROJECT.")
+	case ref.Region != "" && !options.IsRegion(ref.Region):
+		return ref, problem.New("Not a region", "%q is not a region. Write one such as \"europe-west1\".", ref.Region).At("region")
+	}
+	return ref, nil
+}
+
+// resolve is locate for a reference as text, which falls back to the provider's region too and must end up with one.
+func (s *Settings) resolve(text string, block Object) (gcp.Ref, error) {
+	ref, err := lifecycle.ParseRef(text)
+	if err != nil {
+		return ref, err
+	}
+	if block.Text("region") == "" {
+		ref.Region = cmp.Or(ref.Region, s.Region)
+	}
+	if ref, err = s.locate(ref, block); err == nil && ref.Region == "" {
+		err = problem.New("No region", "Set `region` here or on the provider, or give the full id: projects/PROJECT/locations/REGION/….")
+	}
+	return ref, err
+}
