@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [disable_grpc_modules, interop, live]
+  build-tags: [disable_grpc_modules, interop, live, bench]
 
 formatters:
   enable: [gofmt, goimports]

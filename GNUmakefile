@@ -1,3 +1,6 @@
+SHELL = bash
+.SHELLFLAGS = -o pipefail -c
+
 export CGO_ENABLED = 0
 export GOFLAGS := $(sort $(GOFLAGS) -trimpath -buildvcs=false -tags=disable_grpc_modules)
 
@@ -8,7 +11,7 @@ MODULES = . executor examples/pipelines/go
 JAVA = examples/pipelines/java
 INSTALLED = $(PLUGIN_DIR)/registry.terraform.io/terraformproviderdataflow/dataflow/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
-.PHONY: build install demo test test-interop test-compat testacc-live bench lint docs docs-check FORCE
+.PHONY: build install demo test test-faults test-interop test-compat testacc-live bench lint docs docs-check FORCE
 
 build: bin/terraform-provider-dataflow bin/dataflow-emulator
 
@@ -22,7 +25,11 @@ demo: build bin/dataflow-executor bin/wordcount
 
 # The acceptance tests mostly wait, so more of them run at once than there are cores.
 test:
-	go test -timeout 30m -parallel 8 ./...
+	go test -short -timeout 30m -parallel 8 ./...
+
+SEQUENCES ?= 1000
+test-faults:
+	go test -count 1 -timeout 2h -v ./internal/provider -run 'TestFaultSweep|TestRandomSequences' -rapid.checks $(SEQUENCES) | grep -Ev '^ *(=== |--- PASS)'
 
 test-interop:
 	go test -C executor ./...
@@ -38,11 +45,11 @@ testacc-live:
 	go test -count 1 -timeout 3h -v -tags disable_grpc_modules,live ./test/live
 
 bench: build
-	go run ./test/bench $(BENCH)
+	go test -count 1 -timeout 2h -v -tags disable_grpc_modules,bench ./test/bench $(BENCH) | grep -Ev '^ *(=== |--- PASS)'
 
 lint:
 	lint=$$(scripts/tool golangci-lint) && for module in $(MODULES); do \
-		(cd $$module && go vet -tags disable_grpc_modules,interop,live ./... && $$lint run --config $(CURDIR)/.golangci.yml ./...) || exit; \
+		(cd $$module && go vet -tags disable_grpc_modules,interop,live,bench ./... && $$lint run --config $(CURDIR)/.golangci.yml ./...) || exit; \
 	done
 	$$(scripts/tool ruff) check .
 	$$(scripts/tool ruff) format --check .

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"log"
 	"os"
+	"os/exec"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func main() {
 	}
 	tune()
 	server := func() tfprotov6.ProviderServer {
-		return provider.NewServer(provider.Environment{Version: version, Getenv: os.Getenv})
+		return provider.NewServer(provider.Environment{Version: version, Getenv: os.Getenv, RunCommand: (*exec.Cmd).Run})
 	}
 	if err := tf6server.Serve(provider.Address, server, options...); err != nil {
 		log.Fatal(err)
@@ -41,5 +42,5 @@ func tune() {
 		_ = os.Setenv("TF_LOG_SDK", "off")
 	}
 	// The live heap is a few megabytes, so the default would collect many times for each resource.
-	debug.SetGCPercent(400)
+	debug.SetGCPercent(200)
 }

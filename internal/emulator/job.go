@@ -36,6 +36,8 @@ type job struct {
 	awaitsGraph     bool
 	streamingEngine bool
 	ran             bool
+	// handedOver is set once a replacement has the job's state, which only one can.
+	handedOver bool
 	// phase counts state changes, so that a change cancels what was scheduled before it.
 	phase        int
 	listPosition int64

@@ -82,7 +82,7 @@ func (e *Emulator) incompatibility(j, old *job) string {
 		return "A job that is created from a snapshot needs Streaming Engine."
 	case j.ReplaceJobId == "":
 		return ""
-	case old == nil || !old.in(stateRunning, stateDraining) || old.ReplacedByJobId != "":
+	case old == nil || !old.in(stateRunning, stateDraining) || old.handedOver:
 		return "The original job is no longer running."
 	case j.zone() != "" && j.zone() != old.zone():
 		return "The new job is in a different zone."
@@ -96,7 +96,7 @@ func (j *job) zone() string { return cmp.Or(j.Environment.WorkerZone, j.pool().Z
 
 // takeOver swaps a job for its replacement. The two do not change state at the same moment.
 func (e *Emulator) takeOver(j, old *job) {
-	j.RuntimeUpdatableParams = proto.CloneOf(old.RuntimeUpdatableParams)
+	j.RuntimeUpdatableParams, old.handedOver = proto.CloneOf(old.RuntimeUpdatableParams), true
 	retire := func() {
 		if !old.ended() {
 			old.ReplacedByJobId = j.Id

@@ -3,6 +3,7 @@ package launch
 import (
 	"context"
 	"os"
+	"os/exec"
 	"sync"
 
 	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
@@ -17,8 +18,9 @@ const maxPrograms = 4
 
 // Launcher is shared by the resources of one Terraform run, which read each template and file once between them.
 type Launcher struct {
-	client *gcp.Client
-	slots  chan struct{}
+	client     *gcp.Client
+	runCommand func(*exec.Cmd) error
+	slots      chan struct{}
 
 	objects   memo[string, gcp.Object]
 	templates memo[gcp.Object, *templatefile.File]
@@ -27,9 +29,9 @@ type Launcher struct {
 	sdks      memo[string, options.SDK]
 }
 
-// New returns a launcher that has read nothing yet.
-func New(client *gcp.Client) *Launcher {
-	return &Launcher{client: client, slots: make(chan struct{}, maxPrograms)}
+// New returns a launcher that has read nothing yet. It runs programs with runCommand, such as (*exec.Cmd).Run.
+func New(client *gcp.Client, runCommand func(*exec.Cmd) error) *Launcher {
+	return &Launcher{client: client, runCommand: runCommand, slots: make(chan struct{}, maxPrograms)}
 }
 
 // Forget drops what was seen of a source, which this apply may have uploaded or built since.

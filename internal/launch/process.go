@@ -15,14 +15,14 @@ import (
 const pipeDelay = time.Second
 
 // run runs a command to its end, ends whatever it started, and returns the useful end of its output.
-func run(cmd *exec.Cmd, redactor problem.Redactor) (output string, err error) {
+func (l *Launcher) run(cmd *exec.Cmd, redactor problem.Redactor) (output string, err error) {
 	tail := &tail{limit: 256<<10 + redactor.Longest()}
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = tail, tail, ownGroup()
 	cmd.Cancel = func() error { return killGroup(cmd.Process) }
 	// Linux ends the child when the thread that started it exits.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	if err = cmd.Run(); cmd.Process != nil {
+	if err = l.runCommand(cmd); cmd.Process != nil {
 		_ = killGroup(cmd.Process)
 	}
 	if errors.Is(err, exec.ErrWaitDelay) {

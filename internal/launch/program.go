@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -129,12 +130,12 @@ func (p *Prepared) runUntil(ctx context.Context, submission Submission, found fu
 	}()
 	cmd := p.Source.tool(running, p.command[0], slices.Concat(p.command[1:], args)...)
 	cmd.Env = slices.Concat(os.Environ(), environ, p.Source.environ())
-	output, status := run(cmd, Redactor(&p.Spec))
+	output, status := p.launcher.run(cmd, Redactor(&p.Spec))
 	end()
 	switch {
 	case <-watched:
 		return nil
-	case cmd.Process == nil && ctx.Err() == nil:
+	case errors.As(status, new(*fs.PathError)):
 		return problem.New("Cannot run the program", "%w", status).At(p.Attribute()...)
 	}
 	return &Exit{Status: status, Output: output}

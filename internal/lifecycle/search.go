@@ -86,8 +86,10 @@ func (s *search) conclude(ctx context.Context, exit *launch.Exit) (*pb.Job, erro
 			s.widened = time.Time{}
 		}
 		found, err := s.look(grace)
-		widenedLast = late && err == nil
-		return found || (late && !s.doubtful), err
+		if widenedLast = late && err == nil; !late {
+			return found, nil // No error is worth giving up early for.
+		}
+		return found || !s.doubtful, err
 	})
 	return s.found, err
 }

@@ -91,7 +91,7 @@ func (e *Engine) findHeir(ctx context.Context, t *Tracked, s *survey) (heir *pb.
 		case !live && (job.CurrentState == stateFailed || (replaces && job.CurrentState != stateUpdated && t.State != stateUpdated && !t.Purged) || undisclosedType(job)):
 			ancestors = append(ancestors, job.Id) // It never took over.
 		case t.Live(), !started(job.CurrentState) && (replaces || undisclosedType(job)):
-			s.unsettled = s.unsettled || live
+			s.unsettled = s.unsettled || (live && (!started(job.CurrentState) || job.ReplaceJobId == t.ID))
 		default:
 			return job, ours, nil
 		}

@@ -4,6 +4,7 @@ package provider
 import (
 	"context"
 	"net/http"
+	"os/exec"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/list"
@@ -13,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/resources"
 )
@@ -22,8 +24,9 @@ const Address = "registry.terraform.io/terraformproviderdataflow/dataflow"
 
 // Environment is what the provider takes from its process.
 type Environment struct {
-	Version string
-	Getenv  func(string) string
+	Version    string
+	Getenv     func(string) string
+	RunCommand func(*exec.Cmd) error
 	// Transport replaces the network; nil means the real one.
 	Transport http.RoundTripper
 }
@@ -35,7 +38,12 @@ type dataflow struct {
 
 // NewServer returns the provider as Terraform talks to it.
 func NewServer(environment Environment) tfprotov6.ProviderServer {
-	return providerserver.NewProtocol6(&dataflow{Environment: environment})()
+	d := &dataflow{Environment: environment}
+	return resources.WithShortcut(d.frameworkServer(), &d.shared)
+}
+
+func (d *dataflow) frameworkServer() resources.Server {
+	return providerserver.NewProtocol6(d)().(resources.Server) //nolint:forcetypeassert // The framework serves lists.
 }
 
 func (d *dataflow) Metadata(_ context.Context, _ provider.MetadataRequest, response *provider.MetadataResponse) {
@@ -67,6 +75,7 @@ func (d *dataflow) Configure(_ context.Context, request provider.ConfigureReques
 	connection.UserAgent = "Terraform/" + request.TerraformVersion + " terraform-provider-dataflow/" + d.Version
 	settings := d.settings(config)
 	settings.Client = gcp.New(connection)
+	settings.Launcher = launch.New(settings.Client, d.RunCommand)
 	// Default credentials are looked for only when needed, since a local run needs none.
 	if err == nil && connection.Credentials != "" && !settings.Offline {
 		if err = settings.Client.Ready(); err != nil && config.Text("credentials") != "" {

@@ -30,7 +30,7 @@ func (j *job) Update(ctx context.Context, request resource.UpdateRequest, respon
 func (j *job) apply(ctx context.Context, config, plan Object, prior *stored, into result) diag.Diagnostics {
 	settings, planned := j.shared.get(), lifecycle.Action(plan.Text("last_action"))
 	if planned.Launches() {
-		settings.launcher.Forget(j.decode(config).Source)
+		settings.Launcher.Forget(j.decode(config).Source)
 	}
 	wanted, resolved := j.wanted(ctx, config, prior, settings, false)
 	if wanted.Name == "" {

@@ -42,14 +42,14 @@ func readTemplate(ctx context.Context, settings *Settings, o Object) error {
 	if err := settings.online(); err != nil {
 		return err
 	}
-	settings.launcher.Forget(launch.Source{Template: url}) // This apply may have uploaded it.
-	file, err := settings.launcher.Template(ctx, url)
+	settings.Launcher.Forget(launch.Source{Template: url}) // This apply may have uploaded it.
+	file, err := settings.Launcher.Template(ctx, url)
 	if err == nil && file.Kind == templatefile.MetadataOnly {
 		return problem.New("Not a template", "%s is a %s. Give the path of the template that it describes.", url, file.Kind).At("gcs_path")
 	}
 	var digest string
 	if err == nil {
-		digest, err = settings.launcher.ObjectDigest(ctx, url)
+		digest, err = settings.Launcher.ObjectDigest(ctx, url)
 	}
 	if err != nil {
 		return problem.From(err, "Cannot read the template").At("gcs_path")

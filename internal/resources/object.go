@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"maps"
 	"math/big"
 	"strconv"
 	"strings"
@@ -26,6 +27,19 @@ func ObjectOf(value tftypes.Value) Object {
 
 func present(value tftypes.Value) bool {
 	return value.Type() != nil && value.IsKnown() && !value.IsNull()
+}
+
+// same is Value.Equal for two values of one type, without its cost for the many that are null or plain.
+func same(a, b tftypes.Value) bool {
+	switch {
+	case !present(a) || !present(b):
+		return a.IsKnown() == b.IsKnown() && a.IsNull() == b.IsNull()
+	case a.Type().Is(tftypes.String):
+		return scalar(a) == scalar(b)
+	case a.Type().Is(tftypes.Map{}), a.Type().Is(tftypes.Object{}):
+		return maps.EqualFunc(ObjectOf(a), ObjectOf(b), same)
+	}
+	return a.Equal(b)
 }
 
 // Unknown reports whether the attribute, or any part of it, is not known yet.

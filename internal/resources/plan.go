@@ -7,7 +7,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/lifecycle"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
@@ -75,14 +74,13 @@ func (p *proposal) unchanged() bool {
 	for name, value := range wanted.attributes {
 		switch {
 		case name == "parameters_wo", slices.Contains(outputs, name), value.IsNull() && slices.Contains(placement, name):
-		case value.IsNull() != prior.attributes[name].IsNull(), !value.IsNull() && !value.Equal(prior.attributes[name]):
+		case !same(value, prior.attributes[name]):
 			return false
 		}
 	}
 	return maps.Equal(wanted.Labels, prior.deployed.Labels) && len(options.Changed(&prior.deployed.Job, &wanted.Job)) == 0
 }
 
-// ModifyPlan makes the whole plan: it decides, checks, and sets every computed attribute.
 func (j *job) ModifyPlan(ctx context.Context, request resource.ModifyPlanRequest, response *resource.ModifyPlanResponse) {
 	var prior *stored
 	if !request.State.Raw.IsNull() {
@@ -90,30 +88,40 @@ func (j *job) ModifyPlan(ctx context.Context, request resource.ModifyPlanRequest
 			return
 		}
 	}
-	if request.Plan.Raw.IsNull() {
-		if prior != nil {
-			response.Diagnostics.Append(Diagnostics(protection(prior)...)...)
-		}
-		return
+	planned, replacedBy, problems := j.plan(ctx, ObjectOf(request.Config.Raw), prior)
+	if planned != nil {
+		response.Plan.Raw = planned.value(request.Plan.Raw.Type())
 	}
-	settings := j.shared.get()
-	p := j.propose(ctx, ObjectOf(request.Config.Raw), prior, settings)
-	if p.unchanged() {
-		response.Plan.Raw = request.State.Raw
-		return
-	}
-	planned := p.planned(ObjectOf(request.Plan.Raw))
-	response.Plan.Raw = planned.value(request.Plan.Raw.Type())
-	for _, name := range p.replacedBy {
-		if planned[name].Equal(prior.attributes[name]) {
-			name = "id" // Terraform ignores an attribute that looks the same.
-		}
+	for _, name := range replacedBy {
 		response.RequiresReplace = append(response.RequiresReplace, path.Root(name))
 	}
-	response.Diagnostics.Append(Diagnostics(j.review(ctx, p, settings)...)...)
+	response.Diagnostics.Append(Diagnostics(problems...)...)
+}
+
+// plan makes the whole plan: it decides, checks, and sets every computed attribute. A nil config is a destroy.
+func (j *job) plan(ctx context.Context, config Object, prior *stored) (planned Object, replacedBy []string, problems problem.List) {
+	if config == nil {
+		return nil, nil, protection(prior)
+	}
+	settings := j.shared.get()
+	p := j.propose(ctx, config, prior, settings)
+	if p.unchanged() {
+		return prior.attributes, nil, nil
+	}
+	planned = p.planned()
+	for _, name := range p.replacedBy {
+		if same(planned[name], prior.attributes[name]) {
+			name = "id" // Terraform ignores an attribute that looks the same.
+		}
+		replacedBy = append(replacedBy, name)
+	}
+	return planned, replacedBy, j.review(ctx, p, settings)
 }
 
 func protection(prior *stored) problem.List {
+	if prior == nil {
+		return nil
+	}
 	if refusal := lifecycle.Protection(&prior.Tracked, &prior.deployed.Pipeline); refusal != nil {
 		return problem.List{refusal}
 	}
@@ -121,8 +129,9 @@ func protection(prior *stored) problem.List {
 }
 
 // planned sets the computed attributes. Terraform plans again at apply, and whatever is known here must hold then.
-func (p *proposal) planned(proposed Object) Object {
-	planned, wanted, action := maps.Clone(proposed), p.wanted, p.decision.Action
+func (p *proposal) planned() Object {
+	planned, wanted, action := maps.Clone(p.wanted.attributes), p.wanted, p.decision.Action
+	planned.put("parameters_wo", "")
 	for name, value := range map[string]string{"name": wanted.Name, "project": wanted.Project, "region": wanted.Region} {
 		switch {
 		case !wanted.attributes[name].IsNull():
@@ -159,7 +168,7 @@ func (p *proposal) planned(proposed Object) Object {
 	if action.Launches() || len(p.replacedBy) > 0 {
 		planned.putUnknown(jobOutputs...)
 	}
-	if p.prior != nil && maps.EqualFunc(planned, p.prior.attributes, tftypes.Value.Equal) {
+	if p.prior != nil && maps.EqualFunc(planned, p.prior.attributes, same) {
 		planned.putUnknown("state") // Only private state changes, which Terraform would not apply.
 	}
 	return planned

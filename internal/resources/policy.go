@@ -40,6 +40,9 @@ func (d *draft) decodePolicy() {
 		SnapshotTTL:         snapshotTTL(&d.problems, snapshot.Text("ttl"), "snapshot", "ttl"),
 		SnapshotSources:     snapshot.Text("sources") != "false",
 	}
+	for operation, text := range a.Map("timeouts") {
+		duration(&d.problems, text, 0, "timeouts", operation)
+	}
 	d.Stopped = choice(d, "desired_state", "running", "stopped") == "stopped"
 	if runner := choice(d, "runner", "dataflow", options.Direct, options.Prism, options.Portable); runner != "dataflow" {
 		d.Runner = runner
@@ -103,5 +106,5 @@ func (d *draft) timeout(operation string) time.Duration {
 }
 
 func timeoutOf(attributes Object, operation string, fallback time.Duration) time.Duration {
-	return duration(new(problem.List), ObjectOf(attributes["timeouts"]).Text(operation), fallback) // The block validates itself.
+	return duration(new(problem.List), ObjectOf(attributes["timeouts"]).Text(operation), fallback) // It was checked at plan.
 }

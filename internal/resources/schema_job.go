@@ -11,6 +11,9 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
 )
 
+// schemaVersion goes up, with an upgrader, when an attribute is removed or changes its type.
+const schemaVersion = 0
+
 // schema has no defaults, validators or plan modifiers: the framework walks the whole object for each.
 // One pass in ValidateConfig and one in ModifyPlan do their work.
 func (d *descriptor) schema(ctx context.Context) schema.Schema {
@@ -24,7 +27,7 @@ func (d *descriptor) schema(ctx context.Context) schema.Schema {
 		maps.Copy(attributes, streamingAttributes())
 	}
 	d.addOptions(attributes)
-	return schema.Schema{MarkdownDescription: d.doc, Attributes: attributes, Blocks: map[string]schema.Block{
+	return schema.Schema{Version: schemaVersion, MarkdownDescription: d.doc, Attributes: attributes, Blocks: map[string]schema.Block{
 		"timeouts": timeouts.Block(ctx, timeouts.Opts{
 			Create: true, CreateDescription: "Defaults to `30m`, or to `24h` for a local run, FlexRS or `wait_until = \"done\"`.",
 			Update: true, UpdateDescription: "Defaults to the defaults of `create` and `delete` together.",

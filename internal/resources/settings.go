@@ -21,11 +21,11 @@ type Settings struct {
 	// Unknown names the provider's attributes that are not known yet.
 	Unknown map[string]bool
 	// Client is nil during validation, and Offline is set while what it connects with is not known.
-	Client  *gcp.Client
-	Offline bool
+	Client   *gcp.Client
+	Offline  bool
+	Launcher *launch.Launcher
 
-	launcher *launch.Launcher
-	engine   *lifecycle.Engine
+	engine *lifecycle.Engine
 }
 
 // Shared hands the provider's settings to its resources. The framework's own way does not reach validation.
@@ -34,8 +34,7 @@ type Shared struct{ settings atomic.Pointer[Settings] }
 // Set publishes the settings.
 func (s *Shared) Set(settings Settings) {
 	if settings.Client != nil {
-		settings.launcher = launch.New(settings.Client)
-		settings.engine = lifecycle.New(settings.Client, settings.launcher)
+		settings.engine = lifecycle.New(settings.Client, settings.Launcher)
 	}
 	s.settings.Store(&settings)
 }

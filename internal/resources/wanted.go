@@ -57,7 +57,7 @@ func (d *draft) declares(ctx context.Context, name string, prior *stored, settin
 		}
 	}
 	if !settings.Offline && !d.sourceUnknown() {
-		if file, _ := settings.launcher.TemplateOf(ctx, d.Source); file != nil && !(d.planning && d.templateMayChange(prior)) {
+		if file, _ := settings.Launcher.TemplateOf(ctx, d.Source); file != nil && !(d.planning && d.templateMayChange(prior)) {
 			_, declared := file.Metadata.Parameter(name)
 			return declared
 		}
@@ -96,13 +96,13 @@ func (d *draft) inspect(ctx context.Context, prior *stored, settings *Settings) 
 	go func(spec launch.Spec) {
 		defer close(done)
 		if d.planning {
-			settings.launcher.Inspect(ctx, &spec, &surroundings)
+			settings.Launcher.Inspect(ctx, &spec, &surroundings)
 		}
 	}(d.Spec)
 	if d.Target.IsProgram() {
-		d.SDK = settings.launcher.SDK(ctx, &d.Spec)
+		d.SDK = settings.Launcher.SDK(ctx, &d.Spec)
 	} else {
-		file, err := settings.launcher.TemplateOf(ctx, d.Source)
+		file, err := settings.Launcher.TemplateOf(ctx, d.Source)
 		if d.facts.Template = file; err != nil && d.Source.Container == nil {
 			d.facts.TemplateProblem = strings.TrimSuffix(err.Error(), ".")
 		}
