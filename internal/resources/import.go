@@ -43,6 +43,9 @@ func (j *job) adopt(ctx context.Context, text string, identity Object) (t *lifec
 	if err != nil {
 		return nil, report, err
 	}
+	if found.Name == "" { // Any configured name would look like a new one, and replace the job.
+		return nil, report, problem.New("Cannot import the job", "The service described job %s without its name. Try again.", ref.ID)
+	}
 	t = &lifecycle.Tracked{Ref: ref, Name: found.Name, State: found.CurrentState, Type: found.Type}
 	if report, err = settings.engine.Adopt(ctx, t); err != nil {
 		return nil, report, err
