@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [disable_grpc_modules, interop, live, bench]
+  build-tags: [disable_grpc_modules, interop, live, bench, release]
 
 formatters:
   enable: [gofmt, goimports]

@@ -11,7 +11,7 @@ MODULES = . executor examples/pipelines/go
 JAVA = examples/pipelines/java
 INSTALLED = $(PLUGIN_DIR)/registry.terraform.io/terraformproviderdataflow/dataflow/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
-.PHONY: build install demo test test-faults test-interop test-compat testacc-live bench lint docs docs-check FORCE
+.PHONY: build install demo test test-faults test-interop test-compat test-release testacc-live bench lint docs docs-check FORCE
 
 build: bin/terraform-provider-dataflow bin/dataflow-emulator
 
@@ -38,8 +38,11 @@ test-interop:
 test-compat:
 	for cli in terraform-1.11 terraform-1.15 tofu-1.11; do \
 		path=$$(scripts/tool $$cli) && echo "== $$cli" && \
-		TF_ACC_TERRAFORM_PATH=$$path go test -count 1 -timeout 30m -parallel 8 ./internal/provider || exit; \
+		TF_ACC_TERRAFORM_PATH=$$path go test -short -count 1 -timeout 30m -parallel 8 ./internal/provider ./test/examples -run TestAcc || exit; \
 	done
+
+test-release:
+	go test -count 1 -timeout 60m -tags disable_grpc_modules,release ./test/release
 
 testacc-live:
 	go test -count 1 -timeout 3h -v -tags disable_grpc_modules,live ./test/live
@@ -49,17 +52,18 @@ bench: build
 
 lint:
 	lint=$$(scripts/tool golangci-lint) && for module in $(MODULES); do \
-		(cd $$module && go vet -tags disable_grpc_modules,interop,live,bench ./... && $$lint run --config $(CURDIR)/.golangci.yml ./...) || exit; \
+		(cd $$module && go vet -tags disable_grpc_modules,interop,live,bench,release ./... && $$lint run --config $(CURDIR)/.golangci.yml ./...) || exit; \
 	done
 	$$(scripts/tool ruff) check .
 	$$(scripts/tool ruff) format --check .
 	$$(scripts/tool mypy) examples/pipelines/python
 	$$(scripts/tool terraform) fmt -check -diff -recursive examples
+	$$(scripts/tool actionlint) .github/workflows/*.yml examples/drift-check/*.yml
 
-docs: bin/terraform-provider-dataflow
+docs:
 	scripts/docs docs
 
-docs-check: bin/terraform-provider-dataflow
+docs-check:
 	out=$$(mktemp -d) && scripts/docs $$out && diff -ru docs $$out && rm -r $$out
 
 # Go knows best what is out of date.

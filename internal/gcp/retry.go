@@ -48,7 +48,7 @@ func retry[T any](ctx context.Context, call func() (T, error)) (T, error) {
 }
 
 // Poll calls check until it is done or fails for good; transient errors are ridden out until the context ends.
-// It is at most a second late in the first half minute and nine seconds after that, so an hour takes some 450 calls.
+// It is at most a second late in the first half minute and ten seconds after that, so an hour takes some 430 calls.
 func Poll(ctx context.Context, check func() (done bool, err error)) error {
 	for start := time.Now(); ; {
 		done, err := check()
@@ -58,7 +58,7 @@ func Poll(ctx context.Context, check func() (done bool, err error)) error {
 		elapsed := time.Since(start)
 		pause := min(50*time.Millisecond+elapsed/8, 800*time.Millisecond)
 		if elapsed > 30*time.Second {
-			pause = min(elapsed/10, 9*time.Second)
+			pause = min(elapsed/8, 9700*time.Millisecond)
 		}
 		if IsRateLimited(err) {
 			pause = max(pause, 2*time.Second)

@@ -73,7 +73,7 @@ func TestARefreshOfARunningJobIsOneSmallCall(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		c, masks := w.flexStreaming().launched(), []string{}
 		w.intercept = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
-			masks = append(masks, request.Header.Get("X-Goog-Fieldmask"))
+			masks = append(masks, canonical(request.Header).Get("X-Goog-Fieldmask"))
 			return send()
 		}
 		c.requireSettled()

@@ -82,8 +82,18 @@ func serve(handler http.Handler, request *http.Request) (response *http.Response
 	}
 	served, recorder := request.Clone(request.Context()), httptest.NewRecorder()
 	served.Body, served.Host = cmp.Or[io.ReadCloser](request.Body, http.NoBody), request.URL.Host
+	served.Header = canonical(request.Header)
 	handler.ServeHTTP(recorder, served)
 	return recorder.Result(), nil
+}
+
+// canonical does to header names what the wire would.
+func canonical(sent http.Header) http.Header {
+	header := http.Header{}
+	for name, values := range sent {
+		header[http.CanonicalHeaderKey(name)] = values
+	}
+	return header
 }
 
 func (w *world) RoundTrip(request *http.Request) (*http.Response, error) {

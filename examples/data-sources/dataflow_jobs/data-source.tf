@@ -1,0 +1,5 @@
+data "dataflow_jobs" "streaming" {
+  region = "all"
+  state  = "active"
+  type   = "streaming"
+}

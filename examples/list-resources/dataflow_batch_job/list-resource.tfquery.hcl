@@ -1,0 +1,3 @@
+list "dataflow_batch_job" "unmanaged" {
+  provider = dataflow
+}

@@ -1,0 +1,3 @@
+list "dataflow_classic_template_job" "unmanaged" {
+  provider = dataflow
+}

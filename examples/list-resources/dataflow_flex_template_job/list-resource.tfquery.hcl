@@ -1,0 +1,3 @@
+list "dataflow_flex_template_job" "unmanaged" {
+  provider = dataflow
+}

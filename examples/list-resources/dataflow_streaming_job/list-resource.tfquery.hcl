@@ -1,0 +1,3 @@
+list "dataflow_streaming_job" "unmanaged" {
+  provider = dataflow
+}
