@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -89,9 +90,9 @@ func (p *Prepared) build(ctx context.Context, system, architecture string) (stri
 }
 
 type goPackage struct {
-	Dir                 string
-	GoFiles, EmbedFiles []string
-	Module              *struct {
+	ImportPath, Dir                                       string
+	GoFiles, CgoFiles, CFiles, HFiles, SFiles, EmbedFiles []string
+	Module                                                *struct {
 		Path, Version, GoMod string
 		Main                 bool
 		Replace              *struct{ Version string }
@@ -103,9 +104,14 @@ func (p goPackage) local() bool {
 	return p.Module != nil && (p.Module.Main || (p.Module.Replace != nil && p.Module.Replace.Version == ""))
 }
 
+func (p goPackage) files() []string {
+	names := slices.Concat(p.GoFiles, p.CgoFiles, p.CFiles, p.HFiles, p.SFiles, p.EmbedFiles)
+	return append(mapped(names, func(name string) string { return filepath.Join(p.Dir, name) }), p.Module.GoMod)
+}
+
 // listPackages downloads nothing, so that a refresh stays quick on a machine that has never built the program.
 func (s Source) listPackages(ctx context.Context) (packages []goPackage, err error) {
-	cmd := s.goTool(ctx, "linux", "amd64", "list", "-e", "-deps", "-buildvcs=false", "-json=Dir,GoFiles,EmbedFiles,Module")
+	cmd := s.goTool(ctx, "linux", "amd64", "list", "-e", "-deps", "-buildvcs=false", "-json=ImportPath,Dir,GoFiles,CgoFiles,CFiles,HFiles,SFiles,EmbedFiles,Module")
 	cmd.Env = append(cmd.Env, "GOPROXY=off")
 	output, err := cmd.Output()
 	if err != nil {
@@ -130,31 +136,28 @@ func (l *Launcher) goDigest(ctx context.Context, source Source) (string, error) 
 	}
 	return l.digests.get(ctx, source.packageKey(), func() (string, error) {
 		packages, err := source.listPackages(ctx)
+		// The order of the list depends on which dependencies happen to be downloaded.
+		slices.SortFunc(packages, func(a, b goPackage) int { return strings.Compare(a.ImportPath, b.ImportPath) })
 		var files []string
 		for _, listed := range packages {
 			if listed.local() {
-				files = append(files, listed.Module.GoMod)
-				files = append(files, mapped(slices.Concat(listed.GoFiles, listed.EmbedFiles), func(name string) string { return filepath.Join(listed.Dir, name) })...)
+				files = append(files, listed.files()...)
 			}
 		}
 		if len(files) == 0 {
 			return "", err
 		}
-		// The order of the list depends on which dependencies happen to be downloaded.
-		slices.SortFunc(files, func(a, b string) int { return strings.Compare(filepath.ToSlash(a), filepath.ToSlash(b)) })
-		return combined(slices.Compact(files), textDigest)
+		return combined(files, textDigest)
 	})
 }
 
+var beamRequirement = regexp.MustCompile(`(?m)^(?:require)?\s*` + regexp.QuoteMeta(beamModule) + `\s+v(\S+)`)
+
 func goSDK(ctx context.Context, source Source) options.SDK {
 	if source.Package != "" {
-		packages, _ := source.listPackages(ctx)
-		for _, listed := range packages {
-			if listed.Module != nil && listed.Module.Path == beamModule {
-				return options.SDK{Version: strings.TrimPrefix(listed.Module.Version, "v")}
-			}
-		}
-	} else if info, err := buildinfo.ReadFile(source.path(source.Binary)); err == nil {
+		return packageSDK(ctx, source)
+	}
+	if info, err := buildinfo.ReadFile(source.path(source.Binary)); err == nil {
 		for _, dependency := range info.Deps {
 			if dependency.Path == beamModule {
 				return options.SDK{Version: strings.TrimPrefix(dependency.Version, "v")}
@@ -162,4 +165,22 @@ func goSDK(ctx context.Context, source Source) options.SDK {
 		}
 	}
 	return options.SDK{}
+}
+
+// packageSDK falls back to go.mod, since the list has no version for a module that is not downloaded.
+func packageSDK(ctx context.Context, source Source) (sdk options.SDK) {
+	packages, _ := source.listPackages(ctx)
+	for _, listed := range packages {
+		switch {
+		case listed.Module == nil:
+		case listed.Module.Path == beamModule:
+			return options.SDK{Version: strings.TrimPrefix(listed.Module.Version, "v")}
+		case listed.Module.Main:
+			requirements, _ := os.ReadFile(listed.Module.GoMod)
+			if match := beamRequirement.FindSubmatch(requirements); match != nil {
+				sdk.Version = string(match[1])
+			}
+		}
+	}
+	return sdk
 }

@@ -1,0 +1,113 @@
+//go:build unix
+
+package launch
+
+import (
+	"context"
+	"encoding/json"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+)
+
+// loan is what a program finds through GOOGLE_APPLICATION_CREDENTIALS.
+type loan struct{ tokenURL, secret string }
+
+func readLoan(t *testing.T, file string) loan {
+	var credentials struct {
+		TokenURL string                `json:"token_url"`
+		Source   struct{ File string } `json:"credential_source"`
+	}
+	text, err := os.ReadFile(file)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(text, &credentials))
+	secret, err := os.ReadFile(credentials.Source.File)
+	require.NoError(t, err)
+	return loan{credentials.TokenURL, string(secret)}
+}
+
+func (l loan) exchange(ctx context.Context, secret string) (answer map[string]any, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.tokenURL, strings.NewReader(url.Values{"subject_token": {secret}}.Encode()))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close() //nolint:errcheck // It has been read.
+	return answer, json.NewDecoder(response.Body).Decode(&answer)
+}
+
+func TestTheTokenIsLentOnlyForTheSecretAndOnlyDuringTheLaunch(t *testing.T) {
+	const token = "token-of-the-provider"
+	spec := script(t, saveArguments+`; env > environment; printf %s "$GOOGLE_APPLICATION_CREDENTIALS" > file; exec sleep 600`)
+	p := prepare(t, newLauncher(gcp.Config{Identity: gcp.Identity{AccessToken: token}}), spec)
+	checked, ended := make(chan struct{}), make(chan error)
+	go func() {
+		_, err := p.Submit(t.Context(), Submission{}, func(ctx context.Context) (bool, error) {
+			select {
+			case <-checked:
+			case <-ctx.Done():
+			}
+			return true, nil
+		})
+		ended <- err
+	}()
+	require.Eventually(t, func() bool { return left(spec, "file") != "" }, 20*time.Second, 10*time.Millisecond)
+	lent := readLoan(t, left(spec, "file"))
+
+	for _, wrong := range []string{"", "guess", lent.secret[1:], lent.secret + "x"} {
+		answer, err := lent.exchange(t.Context(), wrong)
+		require.NoError(t, err)
+		assert.Equal(t, map[string]any{"error": "invalid_grant"}, answer)
+	}
+	answer, err := lent.exchange(t.Context(), lent.secret)
+	require.NoError(t, err)
+	assert.Equal(t, token, answer["access_token"])
+
+	for _, secret := range []string{token, lent.secret} {
+		assert.NotContains(t, left(spec, "arguments")+left(spec, "environment"), secret)
+	}
+	require.NoError(t, filepath.Walk(p.dir, func(path string, info fs.FileInfo, err error) error {
+		require.NoError(t, err)
+		assert.Zero(t, info.Mode().Perm()&0o077, "others can read %s", path)
+		content, _ := os.ReadFile(path)
+		assert.NotContains(t, string(content), token)
+		return nil
+	}))
+
+	close(checked)
+	require.NoError(t, <-ended)
+	_, err = lent.exchange(t.Context(), lent.secret)
+	assert.Error(t, err)
+}
+
+func TestTheProgramLearnsWhyThereIsNoToken(t *testing.T) {
+	client := gcp.New(gcp.Config{Identity: gcp.Identity{Credentials: filepath.Join(t.TempDir(), "absent.json")}})
+	file, revoke, err := lendIdentity(t.Context(), client, t.TempDir())
+	require.NoError(t, err)
+	defer revoke()
+	lent := readLoan(t, file)
+	answer, err := lent.exchange(t.Context(), lent.secret)
+	require.NoError(t, err)
+	assert.Contains(t, answer["error_description"], "Unusable credentials")
+}
+
+func TestDefaultCredentialsAreLeftToTheProgram(t *testing.T) {
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", filepath.Join(t.TempDir(), "mine.json"))
+	spec := script(t, `printf %s "$GOOGLE_APPLICATION_CREDENTIALS" > file`)
+	require.NoError(t, exitOf(t, spec).Status)
+	assert.Equal(t, os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"), left(spec, "file"))
+}

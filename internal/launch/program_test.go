@@ -1,0 +1,218 @@
+//go:build unix
+
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
+)
+
+// script is a program that runs in a folder of its own.
+func script(t *testing.T, body string) Spec {
+	return specOf(options.Go, Source{Binary: "program", WorkingDir: tree(t, map[string]string{"program": "#!/bin/sh\n" + body})})
+}
+
+func prepare(t *testing.T, l *Launcher, spec Spec) *Prepared {
+	p, err := l.Prepare(t.Context(), spec)
+	require.NoError(t, err)
+	t.Cleanup(p.Close)
+	return p
+}
+
+// left is a file that the program wrote, or "".
+func left(spec Spec, name string) string {
+	content, _ := os.ReadFile(filepath.Join(spec.Source.WorkingDir, name))
+	return string(content)
+}
+
+func noJob(context.Context) (bool, error) { return false, nil }
+
+// exitOf runs a program that launches nothing.
+func exitOf(t *testing.T, spec Spec) *Exit {
+	_, err := prepare(t, newLauncher(gcp.Config{}), spec).Submit(t.Context(), Submission{}, noJob)
+	var exit *Exit
+	require.ErrorAs(t, err, &exit)
+	return exit
+}
+
+const saveArguments = `printf '%s\0' "$@" > arguments`
+
+func savedArguments(spec Spec) []string {
+	return strings.Split(strings.TrimSuffix(left(spec, "arguments"), "\x00"), "\x00")
+}
+
+func TestValuesArriveUnchangedAndWithoutAShell(t *testing.T) {
+	const awkward = " two  words 'single' \"double\" $HOME $(touch expanded) `touch expanded`; * a=b,c \\ é日本\nsecond line "
+	spec := script(t, saveArguments+`; printf %s "$GREETING" > greeting`)
+	spec.Parameters, spec.Secrets = map[string]string{"text": awkward, "empty": ""}, map[string]string{"password": "--" + awkward}
+	spec.Source.Args, spec.Source.Env = []string{awkward, "", "--bare"}, map[string]string{"GREETING": awkward}
+
+	require.NoError(t, exitOf(t, spec).Status)
+	assert.Equal(t, []string{
+		"--runner=dataflow", "--job_name=job", "--project=p", "--region=r", "--async",
+		"--empty=", "--password=--" + awkward, "--text=" + awkward, awkward, "", "--bare",
+	}, savedArguments(spec))
+	assert.Equal(t, awkward, left(spec, "greeting"))
+	assert.NoFileExists(t, filepath.Join(spec.Source.WorkingDir, "expanded"))
+}
+
+func running(t *testing.T, pid string) bool {
+	// A zombie has ended; some containers have no process 1 that collects it.
+	state, _ := exec.CommandContext(t.Context(), "ps", "-o", "stat=", "-p", pid).Output()
+	return len(state) > 0 && !strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
+}
+
+func TestNothingOutlivesALaunch(t *testing.T) {
+	const family = `
+trap '' INT TERM
+touch "$TMPDIR/scratch"
+sh -c 'sleep 600 & echo $! > grandchild; wait' &
+until [ -s grandchild ]; do sleep 0.01; done
+echo $$ $! $(cat grandchild) > pids.new; mv pids.new pids
+`
+	for _, ending := range []string{"job found", "interrupt", "timeout", "exit"} {
+		t.Run(ending, func(t *testing.T) {
+			spec := script(t, family+map[bool]string{false: "wait"}[ending == "exit"])
+			temp := t.TempDir()
+			t.Setenv("TMPDIR", temp)
+			ctx, cancel := context.WithTimeout(t.Context(), map[bool]time.Duration{true: 2 * time.Second, false: time.Minute}[ending == "timeout"])
+			defer cancel()
+			p := prepare(t, newLauncher(gcp.Config{Anonymous: true}), spec)
+
+			var sawThemRun atomic.Bool
+			_, err := p.Submit(ctx, Submission{}, func(context.Context) (bool, error) {
+				pids := strings.Fields(left(spec, "pids"))
+				if len(pids) == 0 {
+					return false, nil
+				}
+				sawThemRun.CompareAndSwap(false, running(t, pids[2]))
+				if ending == "interrupt" {
+					cancel()
+				}
+				return ending == "job found", nil
+			})
+			if exit, exited := errors.AsType[*Exit](err); ending == "job found" {
+				require.NoError(t, err)
+			} else {
+				require.True(t, exited, "%v", err)
+				assert.Equal(t, ending == "exit", exit.Status == nil, "%v", exit.Status)
+			}
+			assert.Equal(t, ending == "timeout", errors.Is(ctx.Err(), context.DeadlineExceeded))
+
+			require.True(t, sawThemRun.Load())
+			for pid := range strings.FieldsSeq(left(spec, "pids")) {
+				assert.Eventually(t, func() bool { return !running(t, pid) }, 5*time.Second, 10*time.Millisecond, "process %s", pid)
+			}
+			assert.FileExists(t, filepath.Join(p.dir, "scratch"))
+			p.Close()
+			files, err := os.ReadDir(temp)
+			require.NoError(t, err)
+			assert.Empty(t, files)
+		})
+	}
+}
+
+func TestOnlySoManyProgramsRunAtOnce(t *testing.T) {
+	l := newLauncher(gcp.Config{})
+	spec := script(t, `echo >> started; until [ -e finish ]; do sleep 0.02; done`)
+	var programs sync.WaitGroup
+	for range maxPrograms + 2 {
+		p := prepare(t, l, spec)
+		programs.Go(func() { assert.NoError(t, p.Run(t.Context())) })
+	}
+	started := func() int { return len(left(spec, "started")) }
+	require.Eventually(t, func() bool { return started() >= maxPrograms }, 20*time.Second, 10*time.Millisecond)
+
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	require.ErrorIs(t, prepare(t, l, spec).Run(ctx), context.DeadlineExceeded, "one that waits for its turn can be interrupted")
+	assert.Equal(t, maxPrograms, started())
+
+	write(t, spec.Source.WorkingDir, "finish", "")
+	programs.Wait()
+	assert.Equal(t, maxPrograms+2, started())
+}
+
+func TestACrashShowsTheBoundedEndOfItsOutput(t *testing.T) {
+	exit := exitOf(t, script(t, `
+echo first line; yes 'some chatter from the SDK' | head -n 200000
+head -c 1000000 /dev/zero | tr '\0' x; echo
+echo 'the cause' >&2; yes "$(printf '\tat some.Frame')" | head -n 100 >&2
+exit 3`))
+	assert.Contains(t, exit.Error(), "failed (exit status 3)")
+	assert.Contains(t, exit.Output, "the cause")
+	assert.NotContains(t, exit.Output, "first line")
+	assert.Less(t, len(exit.Output), 4<<10)
+}
+
+func TestOutputIsKeptInBoundedMemory(t *testing.T) {
+	output := &tail{limit: 100}
+	for i := range 10_000 {
+		_, _ = fmt.Fprintln(output, i)
+	}
+	assert.LessOrEqual(t, len(output.kept), 200)
+	assert.True(t, strings.HasSuffix(string(output.kept), "9998\n9999\n"))
+}
+
+func TestOutputIsRedacted(t *testing.T) {
+	spec := script(t, `echo "$@" "$API_KEY"; exit 1`)
+	spec.Secrets = map[string]string{"pin": "7391", "key": "begin-of-key\nrest-of-the-key", "long": strings.Repeat("s3cr3t", 500)}
+	spec.Parameters, spec.Source.Env = map[string]string{"url": "db://admin:hunter2@host", "debug": "true"}, map[string]string{"API_KEY": "from-the-env"}
+	message := exitOf(t, spec).Error()
+	for _, secret := range []string{"7391", "of-key", "the-key", "s3cr3t", "hunter2", "from-the-env"} {
+		assert.NotContains(t, message, secret)
+	}
+	assert.Contains(t, message, "--debug=true")
+	assert.Contains(t, message, "--pin=[redacted parameters_wo.pin]")
+}
+
+func TestRateLimitsAreToldFromOtherFailures(t *testing.T) {
+	for output, limited := range map[string]bool{
+		"googleapi: Error 429: Quota exceeded for limit 'Job creation requests per minute'": true,
+		"googleapi: Error 429: Dataflow quota error for jobs-per-project quota":             false,
+		"read 429 rows per minute": false,
+	} {
+		assert.Equal(t, limited, (&Exit{Status: errors.New("exit status 1"), Output: output}).RateLimited(), output)
+	}
+}
+
+func TestAProgramThatCannotRunIsRefusedBeforeTheLaunch(t *testing.T) {
+	dir := tree(t, map[string]string{"main.py": "", "a.jar": ""})
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "plain"), nil, 0o600))
+	bucket := newStorage(t, map[string]string{"gs://bkt/other.jar": ""})
+	temp := t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	for want, spec := range map[string]Spec{
+		"File not found at java.jar":          specOf(options.Java, Source{Jar: "absent.jar", WorkingDir: dir}),
+		"Cannot download the JAR at java.jar": specOf(options.Java, Source{Jar: "gs://bkt/absent.jar"}),
+		"Cannot run the program at python":    specOf(options.Python, Source{File: "main.py", Executable: "no-such-python", WorkingDir: dir}),
+		"Cannot run the program at go":        specOf(options.Go, Source{Binary: "plain", WorkingDir: dir}),
+		"Cannot build the program at go.package": specOf(options.Go, Source{
+			Package: tree(t, map[string]string{"go.mod": "module broken\n", "main.go": "package main\nfunc main() {"}),
+		}),
+	} {
+		_, err := newLauncher(bucket.config).Prepare(t.Context(), spec)
+		var refusal *problem.Problem
+		require.ErrorAs(t, err, &refusal, want)
+		assert.Equal(t, want, refusal.Summary+" at "+strings.Join(refusal.Path, "."))
+	}
+	files, err := os.ReadDir(temp)
+	require.NoError(t, err)
+	assert.Empty(t, files)
+}
