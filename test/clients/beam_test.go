@@ -17,7 +17,7 @@ import (
 func submit(t *testing.T, dataflowHost, storageHost, pipeline string, flags ...string) (string, error) {
 	program := testenv.Make(t, "bin/"+pipeline)
 	sdk := client{t: t, path: program, env: []string{
-		"STORAGE_EMULATOR_HOST=" + storageHost, "GOOGLE_APPLICATION_CREDENTIALS=" + fakeCredentials(t, "googleapis.com"),
+		"STORAGE_EMULATOR_HOST=" + storageHost, "GOOGLE_APPLICATION_CREDENTIALS=" + testenv.FakeKey(t, "googleapis.com"),
 	}}
 	return sdk.try(slices.Concat([]string{
 		"--runner=dataflow", "--async", "--dataflow_endpoint=http://" + dataflowHost, "--project=" + project, "--region=" + region,

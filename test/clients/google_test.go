@@ -13,17 +13,8 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/testenv"
 )
 
-// In Google's own universe the provider asks Google who it is, and no setting redirects that call.
 const googleConfig = `
 variable "topic" {}
-
-provider "google" {
-  project                  = %q
-  region                   = %q
-  credentials              = %q
-  universe_domain          = "emulator.invalid"
-  dataflow_custom_endpoint = "http://%s/v1b3/"
-}
 
 resource "google_dataflow_job" "orders" {
   name              = "orders"
@@ -37,7 +28,7 @@ resource "google_dataflow_job" "orders" {
 
 func TestGoogleProviderCreatesUpdatesAndDestroysAJob(t *testing.T) {
 	server := listen(t)
-	config := fmt.Sprintf(googleConfig, project, region, fakeCredentials(t, "emulator.invalid"), server.DataflowHost)
+	config := testenv.GoogleProvider(t, server.DataflowHost) + googleConfig
 	mirror := fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n}\n", testenv.Tool(t, "google-provider"))
 	terraform := client{
 		t: t, path: testenv.Tool(t, "terraform-1.15"), dir: filepath.Dir(writeFile(t, "main.tf", config)),

@@ -4,14 +4,8 @@
 package clients_test
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
-	"crypto/x509"
-	"encoding/json"
-	"encoding/pem"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -74,23 +68,6 @@ func writeFile(t *testing.T, name, content string) string {
 	path := filepath.Join(t.TempDir(), name)
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o700))
 	return path
-}
-
-// fakeCredentials writes the key of a made-up service account, whose tokens come from loopback.
-func fakeCredentials(t *testing.T, universe string) string {
-	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, `{"access_token": "fake", "token_type": "Bearer", "expires_in": 3600}`)
-	}))
-	t.Cleanup(tokens.Close)
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	require.NoError(t, err)
-	text, err := json.Marshal(map[string]string{
-		"type": "service_account", "client_email": "test@example.invalid", "token_uri": tokens.URL, "universe_domain": universe,
-		"private_key": string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})),
-	})
-	require.NoError(t, err)
-	return writeFile(t, "key.json", string(text))
 }
 
 // await waits for the nth job, counted from 0, to reach a state.
