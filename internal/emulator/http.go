@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"cmp"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"io"
@@ -69,11 +70,12 @@ func (e *Emulator) serveCall(w http.ResponseWriter, r *http.Request, call Call, 
 	if strings.HasSuffix(r.URL.Path, "/jobs") {
 		limit = maxJobBody
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	body, err := readBody(w, r, limit)
 	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
 		writeError(w, failure(http.StatusBadRequest, "Request payload size exceeds the limit: %d bytes.", limit))
 		return
 	} else if err != nil {
+		writeError(w, failure(http.StatusBadRequest, "The request body cannot be read: %v.", err))
 		return
 	}
 	req := &request{
@@ -99,6 +101,17 @@ func (e *Emulator) serveCall(w http.ResponseWriter, r *http.Request, call Call, 
 	default:
 		writeJSON(w, http.StatusOK, reply.body)
 	}
+}
+
+// readBody also undoes the compression that Google's Java client applies to every body.
+func readBody(w http.ResponseWriter, r *http.Request, limit int64) (content []byte, err error) {
+	body := r.Body
+	if r.Header.Get("Content-Encoding") == "gzip" {
+		if body, err = gzip.NewReader(body); err != nil {
+			return nil, err
+		}
+	}
+	return io.ReadAll(http.MaxBytesReader(w, body, limit))
 }
 
 type reply struct {

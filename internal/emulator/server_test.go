@@ -1,6 +1,8 @@
 package emulator_test
 
 import (
+	"compress/gzip"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -35,6 +37,20 @@ func fetch(t *testing.T, method, url, body string, header http.Header) string {
 	text, err := io.ReadAll(response.Body)
 	require.NoError(t, err)
 	return response.Status + " " + string(text)
+}
+
+func TestCompressedBodyIsRead(t *testing.T) {
+	server := listen(t)
+	create := func(body string) string {
+		return fetch(t, "POST", server.DataflowHost+"/v1b3/projects/p/locations/europe-west1/jobs", body, http.Header{"Content-Encoding": {"gzip"}})
+	}
+	const job = `{"name": "squeezed", "type": "JOB_TYPE_BATCH"}`
+	var compressed strings.Builder
+	writer := gzip.NewWriter(&compressed)
+	_, err := io.WriteString(writer, job)
+	require.NoError(t, errors.Join(err, writer.Close()))
+	assert.Regexp(t, `^200 OK .*"squeezed"`, create(compressed.String()))
+	assert.Contains(t, create(job), "400 Bad Request")
 }
 
 func TestSeededFolderIsServed(t *testing.T) {
