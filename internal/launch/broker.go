@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
-	"errors"
 	"net"
 	"net/http"
 	"os"
@@ -16,7 +15,7 @@ import (
 )
 
 // lendIdentity lets a program act as the provider without a key or token on disk or on its command line.
-// No SDK takes a token, but each can exchange one: the returned credentials file points at a loopback
+// No SDK takes a token, but each can refresh one: the returned credentials file points at a loopback
 // endpoint that hands out the provider's token, for a one-time secret, until revoke is called.
 func lendIdentity(ctx context.Context, client *gcp.Client, dir string) (file string, revoke func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
@@ -28,12 +27,14 @@ func lendIdentity(ctx context.Context, client *gcp.Client, dir string) (file str
 	go server.Serve(listener) //nolint:errcheck // It returns when it is closed.
 	revoke = func() { _ = server.Close() }
 
-	file, secretFile := filepath.Join(dir, "credentials.json"), filepath.Join(dir, "subject-token")
-	credentials, _ := json.Marshal(map[string]any{
-		"type": "external_account", "audience": "terraform-provider-dataflow", "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
-		"token_url": "http://" + listener.Addr().String() + "/token", "credential_source": map[string]string{"file": secretFile},
+	// Of the types that name their own endpoint, only this one suits every SDK: Java takes an
+	// external_account only over HTTPS, and a service account may sign its own tokens.
+	credentials, _ := json.Marshal(map[string]string{
+		"type": "external_account_authorized_user", "audience": "terraform-provider-dataflow", "client_id": "terraform-provider-dataflow",
+		"client_secret": "unused", "refresh_token": secret, "token_url": "http://" + listener.Addr().String() + "/token",
 	})
-	if err := errors.Join(os.WriteFile(secretFile, []byte(secret), 0o600), os.WriteFile(file, credentials, 0o600)); err != nil {
+	file = filepath.Join(dir, "credentials.json")
+	if err := os.WriteFile(file, credentials, 0o600); err != nil {
 		revoke()
 		return "", nil, err
 	}
@@ -48,7 +49,7 @@ func tokenHandler(client *gcp.Client, secret string) http.HandlerFunc {
 			_ = json.NewEncoder(w).Encode(body)
 		}
 		r.Body = http.MaxBytesReader(w, r.Body, 64<<10)
-		if subtle.ConstantTimeCompare([]byte(r.PostFormValue("subject_token")), []byte(secret)) != 1 {
+		if subtle.ConstantTimeCompare([]byte(r.PostFormValue("refresh_token")), []byte(secret)) != 1 {
 			answer(http.StatusUnauthorized, map[string]any{"error": "invalid_grant"})
 			return
 		}
@@ -61,9 +62,6 @@ func tokenHandler(client *gcp.Client, secret string) http.HandlerFunc {
 		if !token.Expiry.IsZero() {
 			lifetime = time.Until(token.Expiry)
 		}
-		answer(http.StatusOK, map[string]any{
-			"access_token": token.Value, "token_type": "Bearer", "expires_in": int(lifetime.Seconds()),
-			"issued_token_type": "urn:ietf:params:oauth:token-type:access_token",
-		})
+		answer(http.StatusOK, map[string]any{"access_token": token.Value, "token_type": "Bearer", "expires_in": int(lifetime.Seconds())})
 	}
 }

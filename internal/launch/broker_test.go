@@ -21,23 +21,20 @@ import (
 )
 
 // loan is what a program finds through GOOGLE_APPLICATION_CREDENTIALS.
-type loan struct{ tokenURL, secret string }
+type loan struct {
+	TokenURL string `json:"token_url"`
+	Secret   string `json:"refresh_token"`
+}
 
-func readLoan(t *testing.T, file string) loan {
-	var credentials struct {
-		TokenURL string                `json:"token_url"`
-		Source   struct{ File string } `json:"credential_source"`
-	}
+func readLoan(t *testing.T, file string) (lent loan) {
 	text, err := os.ReadFile(file)
 	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(text, &credentials))
-	secret, err := os.ReadFile(credentials.Source.File)
-	require.NoError(t, err)
-	return loan{credentials.TokenURL, string(secret)}
+	require.NoError(t, json.Unmarshal(text, &lent))
+	return lent
 }
 
 func (l loan) exchange(ctx context.Context, secret string) (answer map[string]any, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.tokenURL, strings.NewReader(url.Values{"subject_token": {secret}}.Encode()))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.TokenURL, strings.NewReader(url.Values{"refresh_token": {secret}}.Encode()))
 	if err != nil {
 		return nil, err
 	}
@@ -68,16 +65,16 @@ func TestTheTokenIsLentOnlyForTheSecretAndOnlyDuringTheLaunch(t *testing.T) {
 	require.Eventually(t, func() bool { return left(spec, "file") != "" }, 20*time.Second, 10*time.Millisecond)
 	lent := readLoan(t, left(spec, "file"))
 
-	for _, wrong := range []string{"", "guess", lent.secret[1:], lent.secret + "x"} {
+	for _, wrong := range []string{"", "guess", lent.Secret[1:], lent.Secret + "x"} {
 		answer, err := lent.exchange(t.Context(), wrong)
 		require.NoError(t, err)
 		assert.Equal(t, map[string]any{"error": "invalid_grant"}, answer)
 	}
-	answer, err := lent.exchange(t.Context(), lent.secret)
+	answer, err := lent.exchange(t.Context(), lent.Secret)
 	require.NoError(t, err)
 	assert.Equal(t, token, answer["access_token"])
 
-	for _, secret := range []string{token, lent.secret} {
+	for _, secret := range []string{token, lent.Secret} {
 		assert.NotContains(t, left(spec, "arguments")+left(spec, "environment"), secret)
 	}
 	require.NoError(t, filepath.Walk(p.dir, func(path string, info fs.FileInfo, err error) error {
@@ -90,7 +87,7 @@ func TestTheTokenIsLentOnlyForTheSecretAndOnlyDuringTheLaunch(t *testing.T) {
 
 	close(checked)
 	require.NoError(t, <-ended)
-	_, err = lent.exchange(t.Context(), lent.secret)
+	_, err = lent.exchange(t.Context(), lent.Secret)
 	assert.Error(t, err)
 }
 
@@ -100,7 +97,7 @@ func TestTheProgramLearnsWhyThereIsNoToken(t *testing.T) {
 	require.NoError(t, err)
 	defer revoke()
 	lent := readLoan(t, file)
-	answer, err := lent.exchange(t.Context(), lent.secret)
+	answer, err := lent.exchange(t.Context(), lent.Secret)
 	require.NoError(t, err)
 	assert.Contains(t, answer["error_description"], "Unusable credentials")
 }

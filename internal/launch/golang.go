@@ -24,6 +24,9 @@ const beamModule = "github.com/apache/beam/sdks/v2"
 func (p *Prepared) goCommand(ctx context.Context) (command []string, err error) {
 	source := p.Source
 	architecture := map[bool]string{true: "arm64", false: "amd64"}[p.OnArm()]
+	if p.Runner != "" {
+		architecture = runtime.GOARCH
+	}
 	binary, worker := source.absolute(source.Binary), ""
 	if source.Package != "" {
 		if binary, err = p.build(ctx, runtime.GOOS, runtime.GOARCH); err != nil {
@@ -33,7 +36,7 @@ func (p *Prepared) goCommand(ctx context.Context) (command []string, err error) 
 	switch {
 	case source.WorkerBinary != "":
 		worker = source.absolute(source.WorkerBinary)
-	case p.Runner != "":
+	case p.isOwnWorker():
 	case builtFor(binary, "linux", architecture):
 		worker = binary // Otherwise the SDK compiles the source again, which this machine may not have.
 	case source.Package != "":
@@ -45,6 +48,12 @@ func (p *Prepared) goCommand(ctx context.Context) (command []string, err error) 
 		return []string{binary}, nil
 	}
 	return []string{binary, "--worker_binary=" + worker}, nil
+}
+
+// isOwnWorker is true for a local run that executes user code in the program's own process.
+func (p *Prepared) isOwnWorker() bool {
+	environment := p.Values["environment_type"]
+	return p.Runner == options.Direct || (p.Runner == options.Prism && environment == "") || (p.Runner != "" && environment == "LOOPBACK")
 }
 
 func builtFor(binary, system, architecture string) bool {

@@ -148,11 +148,14 @@ func (o *Option) mapItems(sdk Target, entries map[string]string) (items []string
 		entries[key] = o.spelt(sdk, value)
 	}
 	separator := pairSeparators[o.Name]
-	if separator == "" || (o.Name == imageOverrides && sdk == Java) {
+	if separator == "" {
 		return []string{Encode(entries)}
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		items = append(items, key+separator+entries[key])
+	}
+	if o.Name == imageOverrides && sdk == Java { // Java takes the flag once, with expressions and images in turn.
+		return []string{strings.Join(items, ",")}
 	}
 	return items
 }
