@@ -3,10 +3,13 @@ package problem
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Redactor hides secrets in text that the service or a program wrote. The zero value hides nothing.
@@ -33,13 +36,26 @@ func NewRedactor(names map[string]string) Redactor {
 	return Redactor{slices.CompactFunc(all, func(a, b spelling) bool { return a.text == b.text })}
 }
 
-var pythonQuoting = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`)
+var pythonQuoting = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
+
+// asciiJSON escapes what is left of non-ASCII text in JSON, as Python's encoder does.
+func asciiJSON(quoted string) string {
+	var escaped strings.Builder
+	for _, unit := range utf16.Encode([]rune(quoted)) {
+		if unit < utf8.RuneSelf {
+			escaped.WriteRune(rune(unit))
+		} else {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped.String()
+}
 
 func spellings(secret string) []string {
-	texts := []string{secret, strings.TrimSpace(secret), url.QueryEscape(secret), pythonQuoting.Replace(secret)}
+	texts := []string{secret, strings.TrimSpace(secret), url.QueryEscape(secret), url.PathEscape(secret), pythonQuoting.Replace(secret)}
 	unquoted := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	inJSON, _ := json.Marshal(secret)
-	for _, quoted := range []string{string(inJSON), strconv.Quote(secret), strconv.QuoteToASCII(secret)} {
+	for _, quoted := range []string{string(inJSON), strconv.Quote(secret), strconv.QuoteToASCII(secret), asciiJSON(strconv.Quote(secret))} {
 		// Go's SDK logs JSON inside a quoted message, which escapes twice.
 		texts = append(texts, unquoted(quoted), unquoted(strconv.Quote(unquoted(quoted))))
 	}
