@@ -1,6 +1,7 @@
 package options
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -83,7 +84,14 @@ type checker struct {
 
 // Check applies every rule that is not skipped, and returns all that it finds.
 func (r *Resolved) Check(facts Facts) problem.List {
-	c := &checker{Resolved: r, Facts: facts, switches: r.switchValues(), findings: slices.Clone(r.Problems)}
+	known := *r
+	c := &checker{Resolved: &known, Facts: facts, findings: slices.Clone(r.Problems)}
+	// A default decides nothing while the job's own value, which would override it, is not known.
+	known.Values = maps.Clone(r.Values)
+	maps.DeleteFunc(known.Values, func(name, _ string) bool {
+		return r.origins[name].provider && slices.ContainsFunc(withRivals(name), c.mayArrive)
+	})
+	c.switches = known.switchValues()
 	for _, c.rule = range Rules {
 		if c.rule.check != nil && (c.rule.Fixed || !slices.Contains(facts.Skip, c.rule.Name)) {
 			c.rule.check(c)
@@ -97,10 +105,19 @@ func (c *checker) set(name string) bool { return c.Values[name] != "" }
 
 // unset is true for an option that is known to have none, by any route.
 func (c *checker) unset(name string) bool {
-	if c.set(name) || c.Unknown[name] || c.Unknown["parameters"] || c.Unknown[Additional] || (c.DefaultsUnknown && byName[name].Defaultable()) {
-		return false
-	}
-	return !slices.ContainsFunc(c.UnknownParameters, func(parameter string) bool { return bySpelling[parameter] == byName[name] })
+	return !c.set(name) && !c.mayArrive(name) && (!c.DefaultsUnknown || !byName[name].Defaultable())
+}
+
+// mayArrive is true for an option that the resource may give by a value which the rules cannot see.
+func (c *checker) mayArrive(name string) bool {
+	spells := func(parameter string) bool { return bySpelling[parameter] == byName[name] }
+	return c.Unknown[name] || c.Unknown["parameters"] || c.Unknown[Additional] ||
+		slices.ContainsFunc(c.UnknownParameters, spells) || slices.ContainsFunc(c.Declared, spells)
+}
+
+// number is an option's value, whether it is in its attribute or written as a service option; 0 if it is in neither.
+func (c *checker) number(name string) float64 {
+	return cmp.Or(c.Values.Number(name), Values(c.switches).Number(name))
 }
 
 // on is true for an experiment or service option that is known to be given, and not as false.
@@ -112,7 +129,7 @@ func (c *checker) on(names ...string) bool {
 func (c *checker) lacks(name string) bool { return c.switches[name] == "" && c.switchesKnown() }
 
 func (c *checker) switchesKnown() bool {
-	return !c.DefaultsUnknown && !c.Unknown[Experiments] && !c.Unknown[ServiceOptions] && !c.Unknown["parameters"]
+	return !c.DefaultsUnknown && !c.mayArrive(Experiments) && !c.mayArrive(ServiceOptions)
 }
 
 // onDataflow is false for a local run, to which most rules do not apply.
@@ -120,8 +137,8 @@ func (c *checker) onDataflow() bool { return c.Runner == "" && !c.Unknown["runne
 
 // withoutEngine is true for a streaming job that is known not to use Streaming Engine. A template may have it built in.
 func (c *checker) withoutEngine() bool {
-	return c.Mode == Streaming && c.Target == Java && !c.UsesStreamingEngine() && c.Restores == "" &&
-		(c.Values[StreamingEngine] == "false" || c.unset(StreamingEngine)) && c.switchesKnown() && !c.Unknown[StreamingMode]
+	return c.Mode == Streaming && c.Target == Java && !c.getsStreamingEngine() && !c.on(prime) && c.Restores == "" && c.switchesKnown() &&
+		!slices.ContainsFunc([]string{StreamingEngine, StreamingMode, Image, PortableRunner, accelerator, prime}, c.mayArrive)
 }
 
 // shown quotes a value, unless it came from a map that may be sensitive.
@@ -137,16 +154,16 @@ func (c *checker) at(name string) origin {
 	if from, found := c.origins[name]; found {
 		return from
 	}
-	if option := byName[name]; option != nil && c.switches[name] == "" {
+	if from, found := c.switchOrigins[name]; found {
+		return from
+	}
+	if option := byName[name]; option != nil {
 		return origin{path: option.Path(c.Target)}
 	}
-	for _, set := range []string{Experiments, ServiceOptions} {
-		if slices.ContainsFunc(DecodeList(c.Values[set]), func(item string) bool { return item == name || strings.HasPrefix(item, name+"=") }) {
-			return c.origins[set]
+	for option, value := range c.Values {
+		if sent, _ := splitSwitch(c.switchItem(byName[option], value)); sent == name {
+			return c.origins[option]
 		}
-	}
-	if slices.Contains(portableOn, name) || slices.Contains(portableOff, name) {
-		return c.origins[PortableRunner]
 	}
 	return origin{path: strings.Split(name, ".")}
 }
@@ -184,7 +201,7 @@ func (rule *Rule) finding(from origin, format string, args ...any) *problem.Prob
 
 func (o origin) String() string {
 	switch {
-	case o.provider:
+	case o.provider && o.path == nil:
 		return "default_options." + o.key
 	case o.key != "":
 		return fmt.Sprintf("%s[%q]", strings.Join(o.path, "."), o.key)

@@ -68,10 +68,7 @@ func (j *Job) Switches() (experiments, serviceOptions []string) {
 	experiments, serviceOptions = DecodeList(j.Values[Experiments]), DecodeList(j.Values[ServiceOptions])
 	for name, value := range j.Values {
 		option := byName[name]
-		if option == nil || !option.switches(j.Target) || option.Switch.item == nil {
-			continue
-		}
-		if item := option.Switch.item(value, j); item != "" && option.Switch.Experiment {
+		if item := j.switchItem(option, value); item != "" && option.Switch.Experiment {
 			experiments = append(experiments, item)
 		} else if item != "" {
 			serviceOptions = append(serviceOptions, item)
@@ -85,18 +82,32 @@ func (j *Job) Switches() (experiments, serviceOptions []string) {
 	return slices.Compact(experiments), slices.Compact(serviceOptions)
 }
 
-// switchValues indexes Switches by name; a bare one has the value "true".
+// switchValues indexes Switches by name.
 func (j *Job) switchValues() map[string]string {
 	values := map[string]string{}
 	experiments, serviceOptions := j.Switches()
 	for _, item := range append(experiments, serviceOptions...) {
-		name, value, hasValue := strings.Cut(item, "=")
-		if !hasValue {
-			value = "true"
-		}
+		name, value := splitSwitch(item)
 		values[name] = value
 	}
 	return values
+}
+
+// splitSwitch gives a bare switch the value "true".
+func splitSwitch(item string) (name, value string) {
+	name, value, hasValue := strings.Cut(item, "=")
+	if !hasValue {
+		value = "true"
+	}
+	return name, value
+}
+
+// switchItem is the service option or experiment that a value of the option travels as, or "".
+func (j *Job) switchItem(option *Option, value string) string {
+	if option == nil || value == "" || !option.switches(j.Target) || option.Switch.item == nil {
+		return ""
+	}
+	return option.Switch.item(value, j)
 }
 
 // UsesStreamingEngine reports whether the options alone put a streaming job on Streaming Engine.
@@ -104,6 +115,12 @@ func (j *Job) UsesStreamingEngine() bool {
 	switches := j.switchValues()
 	return j.Language == Python || j.Language == Go || j.Values[StreamingEngine] == "true" || j.Values[StreamingMode] == "AT_LEAST_ONCE" ||
 		switches["enable_streaming_engine"] != "" || switches["streaming_mode_at_least_once"] != ""
+}
+
+// getsStreamingEngine also counts the Portable Runner, on which Java's SDK turns the engine on by itself.
+func (j *Job) getsStreamingEngine() bool {
+	switches := j.switchValues()
+	return j.UsesStreamingEngine() || j.needsPortableRunner() || slices.ContainsFunc(portableOn, func(name string) bool { return switches[name] != "" })
 }
 
 // UsesFlexRS reports whether the job may be queued for hours.

@@ -34,8 +34,10 @@ func MayBeDeclared(parameter string) bool {
 }
 
 // takes reports whether a name written in a map is this option for the job, rather than one of the pipeline's own.
-func (r *Resolved) takes(option *Option) bool {
-	if option == nil || !option.Supports(r.Target) {
+func (r *Resolved) takes(name string) bool {
+	option := bySpelling[name]
+	// The launch API's names mean nothing to a program, which may have a `maxWorkers` of its own.
+	if option == nil || !option.Supports(r.Target) || (r.Target.IsProgram() && !option.hasFlag(name)) {
 		return false
 	}
 	// One SDK's option is a flex template's only if that is its language, which a plan may not know.
@@ -77,7 +79,7 @@ func (r *Resolved) liftEntry(name, value string, from origin) (lifted bool) {
 		r.refuse(reservedOption, from, "`%s` is the provider's to set. %s", name, reservedFlag(name))
 	case reservedFlag(name) != "":
 		return r.Target != Classic // A classic template's graph may take the name as its own parameter.
-	case r.takes(option):
+	case r.takes(name):
 		if flag, err := strconv.ParseBool(strings.ToLower(value)); negated && err == nil {
 			value = strconv.FormatBool(!flag)
 		}
@@ -94,11 +96,11 @@ func (r *Resolved) liftLabels(value string, from origin) {
 	if value != "" && json.Unmarshal([]byte(value), &labels) != nil {
 		r.refuse(optionType, from, "Labels given here must be a JSON object of strings. Use the `labels` attribute instead.")
 	}
-	for key, label := range labels {
-		if earlier, set := r.Labels[key]; set && earlier != label {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if earlier, set := r.Labels[key]; set && earlier != labels[key] {
 			r.refuse(optionConflict, from, "The label `%s` has two different values: here, and in `labels`. Keep one.", key)
 		}
-		r.Labels[key] = label
+		r.Labels[key], r.labelOrigins[key] = labels[key], from
 	}
 }
 
@@ -112,10 +114,12 @@ func (r *Resolved) checkUnliftable(c Config) {
 			r.refuse(reservedOption, from, "`%s` is the provider's to set. %s", name, reservedFlag(name))
 		case name == "labels":
 			r.refuse(reservedOption, from, "Labels given here would hide those by which the provider finds the job. Use the `labels` attribute.")
-		case r.takes(option) && (lacksValue || option.Flat || r.Values[option.Name] != ""):
+		case r.takes(name) && (lacksValue || option.Flat || r.Values[option.Name] != ""):
 			r.refuse(optionConflict, from, "`%s` is a standard option. Set `%s` instead, where it is checked and tracked.", name, origin{path: option.Path(r.Target)})
 		case isParameter:
 			r.refuse(optionConflict, from, "`%s` is also in `parameters`. Keep one.", name)
+		case DecodeMap(c.Values[Additional])[name] != "":
+			r.refuse(optionConflict, from, "`%s` is also in `%s`. Keep one.", name, Additional)
 		}
 	}
 	for _, name := range c.SecretNames {

@@ -112,6 +112,13 @@ func (o *Option) flag(sdk Target) string {
 	return map[Target]string{Java: o.Java, Python: o.Python, Go: o.Go}[sdk]
 }
 
+// hasFlag reports whether an SDK, rather than only the launch API, calls the option by that name.
+func (o *Option) hasFlag(name string) bool {
+	return slices.Contains([]string{o.Java, o.Python, o.Go, o.off}, name) || slices.Contains(o.Aliases, name)
+}
+
+func (o *Option) isSwitchSet() bool { return o.Name == Experiments || o.Name == ServiceOptions }
+
 func (o *Option) field(target Target) string {
 	return map[Target]string{Classic: o.Classic, Flex: o.Flex}[target]
 }

@@ -1,6 +1,8 @@
 package options
 
 import (
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -54,19 +56,21 @@ func (r *Resolved) restates(name, value string) bool {
 var reservedSwitches = []string{"create_or_update_job", "graph_validate_only", "update_strategy_", "parallel_replace_"}
 
 func (r *Resolved) checkReservedSwitches() {
-	for _, set := range []string{Experiments, ServiceOptions} {
-		for _, item := range DecodeList(r.Values[set]) {
-			name, _, _ := strings.Cut(item, "=")
-			for _, prefix := range reservedSwitches {
-				if strings.HasPrefix(name, prefix) {
-					r.refuse(reservedOption, r.origins[set], "`%s` lets the service replace a job, or start none, behind Terraform's back. Use `update_strategy`.", name)
-				}
+	for _, item := range r.writtenSwitches() {
+		written, _ := splitSwitch(item)
+		for part := range strings.SplitSeq(item, ",") { // A template's launcher splits them again.
+			name, _ := splitSwitch(strings.TrimSpace(part))
+			if slices.ContainsFunc(reservedSwitches, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+				r.refuse(reservedOption, r.switchOrigins[written], "`%s` lets the service replace a job, or start none, behind Terraform's back. Use `update_strategy`.", name)
 			}
 		}
 	}
-	for key := range r.Labels {
+}
+
+func (r *Resolved) checkReservedLabels() {
+	for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
 		if strings.HasPrefix(key, LabelPrefix) {
-			r.refuse(reservedOption, origin{path: []string{"labels"}}, "The label `%s` starts with `%s`, which is kept for the labels by which the provider finds its jobs.", key, LabelPrefix)
+			r.refuse(reservedOption, r.labelOrigins[key], "The label `%s` starts with `%s`, which is kept for the labels by which the provider finds its jobs.", key, LabelPrefix)
 		}
 	}
 }

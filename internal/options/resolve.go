@@ -26,7 +26,8 @@ type Resolved struct {
 	Declared []string
 	Problems problem.List
 
-	origins map[string]origin
+	// origins is by option, switchOrigins by the name of an element of the two sets, and labelOrigins by key.
+	origins, switchOrigins, labelOrigins map[string]origin
 	// private values came from a map that may be sensitive, so they stay out of effective_options and diagnostics.
 	private map[string]bool
 }
@@ -35,30 +36,30 @@ type Resolved struct {
 type origin struct {
 	path []string
 	key  string
-	// provider is set for a value from default_options, and derived for a fallback.
+	// provider is set for one of the provider's defaults, and derived for a fallback.
 	provider, derived bool
 }
 
 // Resolve gathers the job's options.
 func (c Config) Resolve() *Resolved {
-	r := &Resolved{Job: c.Job, origins: map[string]origin{}, private: map[string]bool{}}
+	r := &Resolved{Job: c.Job, origins: map[string]origin{}, switchOrigins: map[string]origin{}, labelOrigins: map[string]origin{}, private: map[string]bool{}}
 	r.Values, r.Parameters, r.Labels = Values{}, maps.Clone(c.Parameters), map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(c.Values)) {
 		r.set(byName[name], c.Values[name], origin{path: byName[name].Path(c.Target)})
 	}
-	maps.Copy(r.Labels, c.Labels)
+	for key, value := range c.Labels {
+		r.Labels[key], r.labelOrigins[key] = value, origin{path: []string{"labels"}, key: key}
+	}
 	r.lift(c)
 	if c.Runner == "" {
-		r.applyDefaults(c.Defaults)
+		r.applyDefaults(c)
 		r.applyFallbacks()
-		for key, value := range c.DefaultLabels {
-			if _, overridden := r.Labels[key]; !overridden {
-				r.Labels[key] = value
-			}
-		}
+		r.applyDefaultLabels(c.DefaultLabels)
 	}
 	r.Values.Put(Network, networkName(r.Values[Network], r.Project))
 	r.checkReservedSwitches()
+	r.checkReservedLabels()
+	r.checkSwitchConflicts()
 	return r
 }
 
@@ -66,69 +67,47 @@ func (c Config) Resolve() *Resolved {
 func (r *Resolved) set(option *Option, text string, from origin) {
 	value, err := option.Normalize(text)
 	earlier := r.Values[option.Name]
+	if option.isSwitchSet() {
+		for _, item := range DecodeList(value) {
+			name, _ := splitSwitch(item)
+			r.switchOrigins[name] = from
+		}
+	}
 	switch {
 	case err != nil:
 		r.refuse(optionType, from, "%v.", err)
 	case value == "", value == earlier:
 	case earlier == "":
 		r.Values[option.Name], r.origins[option.Name] = value, from
-	case option.Name == Experiments || option.Name == ServiceOptions:
+	case option.isSwitchSet():
 		r.Values[option.Name] = option.normalizeList(Encode(append(DecodeList(earlier), DecodeList(value)...)))
 	case !from.provider:
 		r.refuse(optionConflict, from, "`%s` has two different values: here, and in `%s`. Keep one.", option.Name, r.origins[option.Name])
 	}
 }
 
-// rivals are options of which a resource's choice overrides the provider's default for any.
-var rivals = [][]string{{WorkerRegion, WorkerZone, Zone}, {Network, Subnetwork}, {Image, legacyImage}}
-
-func (r *Resolved) applyDefaults(defaults Values) {
-	if len(defaults) == 0 {
-		return
-	}
-	skipped := map[string]bool{MachineType: r.switchValues()["enable_prime"] == "true"}
-	for _, group := range rivals {
-		if slices.ContainsFunc(group, func(name string) bool { return r.Values[name] != "" }) {
-			for _, name := range group {
-				skipped[name] = true
+// checkSwitchConflicts finds an option that has its own attribute and is also in one of the two sets, with another value.
+func (r *Resolved) checkSwitchConflicts() {
+	for _, item := range r.writtenSwitches() {
+		name, value := splitSwitch(item)
+		for _, option := range slices.Sorted(maps.Keys(r.Values)) {
+			if ownName, ownValue := splitSwitch(r.switchItem(byName[option], r.Values[option])); ownName == name && ownValue != value {
+				r.refuse(optionConflict, r.switchOrigins[name], "`%s` has two different values: here, and in `%s`. Keep one.", name, r.origins[option])
 			}
-		}
-	}
-	// Python and Go cannot turn the engine off, and FlexRS chooses its own zone and scaling.
-	skipped[StreamingEngine] = r.Target == Python || r.Target == Go
-	if r.UsesFlexRS() {
-		skipped[Zone], skipped[WorkerZone], skipped[Autoscaling] = true, true, true
-	}
-	for _, name := range slices.Sorted(maps.Keys(defaults)) {
-		option, from := byName[name], origin{provider: true, key: name}
-		switch {
-		case skipped[name], !option.Supports(r.Target), !option.Applies(r.Mode):
-		case name == Additional:
-			r.applyAdditionalDefaults(DecodeMap(defaults[name]), from)
-		default:
-			r.set(option, defaults[name], from)
 		}
 	}
 }
 
-func (r *Resolved) applyAdditionalDefaults(entries map[string]string, from origin) {
-	merged := map[string]string{}
-	for name, value := range entries {
-		if option, _ := standardOption(name); option != nil || reservedFlag(name) != "" {
-			r.refuse(reservedOption, from, "The provider's default `%s` cannot hold `%s`, which has an attribute or is the provider's to set.", Additional, name)
-		} else if value != "" {
-			merged[name] = value
-		}
-	}
-	maps.Copy(merged, DecodeMap(r.Values[Additional]))
-	r.Values.Put(Additional, Encode(merged))
+// writtenSwitches lists the elements of the two sets.
+func (r *Resolved) writtenSwitches() []string {
+	return append(DecodeList(r.Values[Experiments]), DecodeList(r.Values[ServiceOptions])...)
 }
 
 // applyFallbacks derives each of the two locations from the other, as the SDKs and gcloud do where they do.
 // Where they do not, they would refuse the launch or create a bucket that Terraform knows nothing of.
 func (r *Resolved) applyFallbacks() {
 	derive := func(name, from, suffix string) {
-		if r.Values[name] == "" && r.Values[from] != "" {
+		if r.Values[name] == "" && r.Values[from] != "" && r.travelsAsParameter(byName[name]) == "" {
 			r.Values[name], r.origins[name], r.private[name] = r.Values[from]+suffix, origin{derived: true}, r.private[from]
 			r.Derived = append(r.Derived, name)
 		}
@@ -166,7 +145,7 @@ func (r *Resolved) serviceDefaults() Values {
 	switch {
 	case r.Mode == Batch && r.switchValues()["shuffle_mode"] == "appliance":
 		defaults[DiskSize] = "250"
-	case r.Mode == Streaming && r.UsesStreamingEngine():
+	case r.Mode == Streaming && r.getsStreamingEngine():
 		maps.Copy(defaults, Values{DiskSize: "30", StreamingEngine: "true", MinWorkers: "1", MaxWorkers: "100", UtilizationHint: "0.8"})
 	case r.Mode == Streaming:
 		maps.Copy(defaults, Values{DiskSize: "400", StreamingEngine: "false", Autoscaling: "NONE"})

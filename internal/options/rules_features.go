@@ -1,6 +1,7 @@
 package options
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -39,6 +40,11 @@ func (c *checker) acceleratorFields() map[string]string {
 	return fields
 }
 
+// turnsEngineOff leaves out the provider's default, which a job that must use Streaming Engine cannot take.
+func (c *checker) turnsEngineOff() bool {
+	return c.Values[StreamingEngine] == "false" && !c.at(StreamingEngine).provider
+}
+
 func (c *checker) disablesPortableRunner() string {
 	if i := slices.IndexFunc(portableOff, func(name string) bool { return c.on(name) }); i >= 0 {
 		return portableOff[i]
@@ -65,14 +71,17 @@ var featureRules = []*Rule{
 	}},
 	{Name: "job-mode", Doc: "Warns of streaming options on a batch job, and the reverse. Waiting for a streaming job to be done is an error.", check: checkMode},
 	{Name: "streaming-mode", Doc: "One processing guarantee is chosen. At-least-once with Streaming Engine off, or on a template that does not list it, is a warning.", check: func(c *checker) {
-		atLeastOnce := c.Values[StreamingMode] == "AT_LEAST_ONCE" || c.on("streaming_mode_at_least_once")
+		atLeastOnce, asker := c.Values[StreamingMode] == "AT_LEAST_ONCE", StreamingMode
+		if !atLeastOnce {
+			atLeastOnce, asker = c.on("streaming_mode_at_least_once"), "streaming_mode_at_least_once"
+		}
 		switch {
 		case atLeastOnce && (c.Values[StreamingMode] == "EXACTLY_ONCE" || c.on("streaming_mode_exactly_once")):
-			c.fail(StreamingMode, "The job asks for both exactly-once and at-least-once processing. Keep one.")
-		case atLeastOnce && c.Values[StreamingEngine] == "false":
+			c.fail(asker, "The job asks for both exactly-once and at-least-once processing. Keep one.")
+		case atLeastOnce && c.turnsEngineOff():
 			c.warn(StreamingEngine, "At-least-once processing turns Streaming Engine on whatever this says.")
 		case atLeastOnce && c.Template != nil && c.Template.Metadata.Streaming && !c.Template.Metadata.SupportsAtLeastOnce:
-			c.warn(StreamingMode, "The template's metadata does not say that it supports at-least-once processing.")
+			c.warn(asker, "The template's metadata does not say that it supports at-least-once processing.")
 		}
 	}},
 	{Name: "snapshot-restore", Fixed: true, Doc: "Only Java and Python programs on Streaming Engine restore from a snapshot.", check: func(c *checker) {
@@ -95,7 +104,7 @@ var featureRules = []*Rule{
 		for _, reason := range named(map[string]bool{
 			"`machine_type` is set too": c.set(MachineType), "`worker_accelerator` is set too": c.on(accelerator), "Google does not support them in Go": c.Language == Go,
 			"a streaming job needs the experiment `enable_streaming_rightfitting`, Streaming Engine and autoscaling": c.Mode == Streaming &&
-				((c.lacks("enable_streaming_rightfitting") && c.lacks(prime) && !c.Unknown[prime]) || c.withoutEngine() || c.Values[Autoscaling] == "NONE"),
+				((c.lacks("enable_streaming_rightfitting") && !c.on(prime) && !c.Unknown[prime]) || c.withoutEngine() || c.Values[Autoscaling] == "NONE"),
 		}) {
 			if c.set(ResourceHints) {
 				c.warn(ResourceHints, "The hints may be ignored: %s.", reason)
@@ -137,7 +146,7 @@ var featureRules = []*Rule{
 			for _, text := range named(map[string]bool{
 				"This is not a GPU type that Google lists for Dataflow." + suggestion(fields["type"], gpuTypes): !slices.Contains(gpuTypes, fields["type"]),
 				"No NVIDIA driver is installed, so the pipeline cannot use the GPU.":                            !driver,
-				"The standard worker image has no GPU libraries. Set `sdk_container_image`.":                    c.Target.IsProgram() && c.unset(Image),
+				"The standard worker image has no GPU libraries. Set `sdk_container_image`.":                    c.Target.IsProgram() && c.hasNoImage(),
 				"GPU images are large. Set `disk_size_gb` to at least 50.":                                      (c.Target.IsProgram() && c.unset(DiskSize)) || (c.set(DiskSize) && c.Values.Number(DiskSize) < 50),
 			}) {
 				c.warn(accelerator, "%s", text)
@@ -173,7 +182,9 @@ func checkMode(c *checker) {
 		misplaced[option.Name] = !option.Applies(c.Mode) && !option.saysNothing(Java, value) && !reportedElsewhere
 	})
 	for _, name := range map[Mode][]string{Streaming: batchSwitches, Batch: streamingSwitches}[c.Mode] {
-		misplaced[name] = c.on(name)
+		if _, written := c.switchOrigins[name]; written { // The others come from an option's attribute.
+			misplaced[name] = c.on(name)
+		}
 	}
 	for _, name := range c.StreamingSettings {
 		misplaced[name] = c.Mode == Batch
@@ -188,13 +199,20 @@ func checkMode(c *checker) {
 	}
 }
 
+// hintAliases are the other names that an SDK takes for a hint.
+var hintAliases = map[Target]map[string]string{
+	Java:   {"minRam": "min_ram", "cpuCount": "cpu_count", "maxActiveBundlesPerWorker": "max_active_bundles_per_worker"},
+	Python: {"minRam": "min_ram", "cpuCount": "cpu_count", "MaxActiveBundlesPerWorker": "max_active_bundles_per_worker"},
+}
+
 func checkHints(c *checker) {
 	counts := []string{"cpu_count", "max_active_bundles_per_worker"}
 	names := append([]string{"min_ram", "accelerator"}, counts...)
 	hints := DecodeMap(c.Values[ResourceHints])
-	for _, name := range slices.Sorted(maps.Keys(hints)) {
-		switch _, err := strconv.ParseUint(hints[name], 10, 31); {
-		case name == "min_ram" && !memorySize.MatchString(hints[name]) && c.Language != Go:
+	for _, written := range slices.Sorted(maps.Keys(hints)) {
+		name := cmp.Or(hintAliases[cmp.Or(c.Language, Java)][written], written)
+		switch _, err := strconv.ParseUint(hints[written], 10, 31); {
+		case name == "min_ram" && !memorySize.MatchString(hints[written]) && c.Language != Go:
 			c.fail(ResourceHints, "`min_ram` needs a unit, in this letter case: B, KB to PB, or KiB to PiB. Write \"16GB\", say.")
 		case slices.Contains(counts, name) && err != nil:
 			c.fail(ResourceHints, "`%s` must be a whole number.", name)

@@ -71,9 +71,9 @@ var identityRules = []*Rule{
 		fits := func(text string) bool { return len([]rune(text)) <= 63 && len(text) <= 128 }
 		for _, key := range slices.Sorted(maps.Keys(c.Labels)) {
 			if !labelKeyShape.MatchString(key) || !fits(key) {
-				c.fail("labels", "%q is not a label key. Use up to 63 lower-case letters, digits, `_` and `-`, starting with a letter.", key)
+				c.report(true, c.labelOrigins[key], "%q is not a label key. Use up to 63 lower-case letters, digits, `_` and `-`, starting with a letter.", key)
 			} else if !labelValueShape.MatchString(c.Labels[key]) || !fits(c.Labels[key]) {
-				c.fail("labels", "The value of the label %q is not allowed. Use up to 63 lower-case letters, digits, `_` and `-`.", key)
+				c.report(true, c.labelOrigins[key], "The value of the label %q is not allowed. Use up to 63 lower-case letters, digits, `_` and `-`.", key)
 			}
 		}
 	}},

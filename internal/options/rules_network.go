@@ -14,7 +14,7 @@ var (
 
 // workersRegion is where the workers run, or "" if that is not known.
 func (c *checker) workersRegion() string {
-	if region := cmp.Or(RegionOf(cmp.Or(c.Values[WorkerZone], c.Values[Zone])), c.Values[WorkerRegion], c.switches[WorkerRegion]); region != "" {
+	if region := cmp.Or(RegionOf(cmp.Or(c.Values[WorkerZone], c.Values[Zone])), c.Values[WorkerRegion], c.switches[WorkerRegion]); IsRegion(region) {
 		return region
 	}
 	if c.unset(WorkerZone) && c.unset(Zone) && c.unset(WorkerRegion) && c.lacks(WorkerRegion) && IsRegion(c.Region) {
@@ -54,7 +54,7 @@ var networkRules = []*Rule{
 		}
 	}},
 	{Name: "private-requirements", Doc: "Warns when Python workers without public addresses must install requirements.", check: func(c *checker) {
-		if c.Values[PublicIPs] == "false" && c.set("requirements_file") && c.unset(Image) {
+		if c.Values[PublicIPs] == "false" && c.set("requirements_file") && c.hasNoImage() {
 			c.warn("requirements_file", "Workers without public addresses cannot reach PyPI unless the network has Cloud NAT. Consider putting the requirements in `sdk_container_image`.")
 		}
 	}},

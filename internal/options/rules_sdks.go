@@ -60,41 +60,46 @@ var sdkRules = []*Rule{
 		if c.set(Image) && c.set(legacyImage) && c.Values[Image] != c.Values[legacyImage] {
 			c.fail(legacyImage, "This is the older name of `sdk_container_image`, which has another value. Remove it.")
 		}
-		if _, err := name.ParseReference(c.Values[Image]); c.set(Image) && err != nil {
+		if _, err := name.ParseReference(c.Values[Image]); c.set(Image) && (err != nil || strings.Contains(c.Values[Image], "://")) {
 			c.fail(Image, "`%s` is %s, which is not an image reference. Write `HOST/PATH:TAG` or `HOST/PATH@sha256:DIGEST`, without a scheme.", Image, c.shown(Image))
 		}
 	}},
 	{Name: "image-tag", Doc: "Warns of an image with the tag `latest`, or with no tag or digest.", check: func(c *checker) {
-		if tag, err := name.NewTag(c.Values[Image]); err == nil && tag.TagStr() == name.DefaultTag {
-			c.warn(Image, "Each new worker pulls whatever `latest` is at that moment, and Terraform sees no change. Use a version tag or a digest.")
+		if tag, err := name.NewTag(c.Values[c.imageOption()]); err == nil && tag.TagStr() == name.DefaultTag {
+			c.warn(c.imageOption(), "Each new worker pulls whatever `latest` is at that moment, and Terraform sees no change. Use a version tag or a digest.")
 		}
 	}},
 	{Name: "image-version", Doc: "Warns when a standard Beam image differs from the program in language, Python version or Beam version.", check: func(c *checker) {
-		match := officialImage.FindStringSubmatch(c.Values[Image])
+		image := c.imageOption()
+		match := officialImage.FindStringSubmatch(c.Values[image])
 		switch {
 		case match == nil:
 		case c.Language != "" && Target(match[1]) != c.Language:
-			c.warn(Image, "The image is for %s, but the pipeline is in %s.", Target(match[1]).Title(), c.Language.Title())
+			c.warn(image, "The image is for %s, but the pipeline is in %s.", Target(match[1]).Title(), c.Language.Title())
 		case c.SDK.Version != "" && match[3] != c.SDK.Version:
-			c.warn(Image, "The image has Beam %s, but the program has %s. They must match.", match[3], c.SDK.Version)
+			c.warn(image, "The image has Beam %s, but the program has %s. They must match.", match[3], c.SDK.Version)
 		case c.SDK.LanguageVersion != "" && match[2] != c.SDK.LanguageVersion:
-			c.warn(Image, "The image has Python %s, but the program runs on %s. They must match.", match[2], c.SDK.LanguageVersion)
+			c.warn(image, "The image has Python %s, but the program runs on %s. They must match.", match[2], c.SDK.LanguageVersion)
 		}
 	}},
 	{Name: "image-streaming", Doc: "Warns of image streaming on a program without a custom image.", check: func(c *checker) {
-		if c.on("enable_image_streaming") && c.Target.IsProgram() && c.unset(Image) && !c.at("enable_image_streaming").provider {
+		if c.on("enable_image_streaming") && c.Target.IsProgram() && c.hasNoImage() && !c.at("enable_image_streaming").provider {
 			c.warn("enable_image_streaming", "Image streaming helps only with a custom image. Set `sdk_container_image`.")
 		}
 	}},
-	{Name: "python-options", Doc: "Extra packages are archives, profilers are not mixed, the write buffer is a multiple of 256 KiB, and `use_gbek` is not set by hand.", check: func(c *checker) {
+	{Name: "python-options", Doc: "Extra packages are archives, profilers are not mixed, the buffers are not empty, that for writes is a multiple of 256 KiB, and `use_gbek` is not set by hand.", check: func(c *checker) {
 		if slices.ContainsFunc(DecodeList(c.Values["extra_packages"]), func(file string) bool { return !packageFile.MatchString(file) }) {
 			c.fail("extra_packages", "Each package must end in .tar, .tar.gz, .whl or .zip.")
 		}
 		if c.set("profiler_agent") && (c.Values["profile_cpu"] == "true" || c.Values["profile_memory"] == "true") {
 			c.fail("profiler_agent", "This cannot be combined with `profile_cpu` or `profile_memory`.")
 		}
-		if c.Language == Python && int(c.Values.Number("gcs_upload_buffer_size_bytes"))%(256<<10) != 0 {
-			c.fail("gcs_upload_buffer_size_bytes", "Python needs a multiple of 262144.")
+		const writeBuffer, readBuffer = "gcs_upload_buffer_size_bytes", "gcs_read_buffer_size_bytes"
+		if c.Language == Python && (c.Values[writeBuffer] == "0" || int(c.Values.Number(writeBuffer))%(256<<10) > 0) {
+			c.fail(writeBuffer, "Python needs a positive multiple of 262144.")
+		}
+		if c.Values[readBuffer] == "0" {
+			c.fail(readBuffer, "Python needs a positive size. Leave it out to get the default.")
 		}
 		if c.Language == Python && c.on("use_gbek") {
 			c.fail("use_gbek", "The SDK sets `use_gbek` itself. Set `advanced_options.gbek` instead.")
@@ -115,6 +120,16 @@ var sdkRules = []*Rule{
 		}
 	}},
 }
+
+// imageOption is the one of the two that names the worker image.
+func (c *checker) imageOption() string {
+	if c.set(legacyImage) && !c.set(Image) {
+		return legacyImage
+	}
+	return Image
+}
+
+func (c *checker) hasNoImage() bool { return c.unset(Image) && c.unset(legacyImage) }
 
 func checkFlagText(c *checker) {
 	c.each(func(option *Option, value string) {
@@ -150,7 +165,7 @@ func checkPortableRunner(c *checker) {
 		c.fail(off, "The Portable Runner is both turned on and turned off. Keep one.")
 	case off != "" && feature != "":
 		c.fail(off, "The job uses %s, which needs the Portable Runner. Do not turn it off.", feature)
-	case c.Values[StreamingEngine] == "false" && c.Mode == Streaming && (alwaysOn || c.on(portableOn...) || c.needsPortableRunner()):
+	case c.turnsEngineOff() && c.Mode == Streaming && (alwaysOn || c.on(portableOn...) || c.needsPortableRunner()):
 		c.fail(StreamingEngine, "Streaming on the Portable Runner, which this job uses, needs Streaming Engine. Remove this setting.")
 	case c.on("enable_portable_runner") && c.SDK.Before("2.74"):
 		c.warn("enable_portable_runner", "Beam %s does not know this name. Set `advanced_options.portable_runner`, which picks the right one.", c.SDK.Version)

@@ -11,6 +11,8 @@ var (
 	storageShape = regexp.MustCompile(`^gs://([^/\r\n]+)(/[^\r\n]*)?$`)
 	bucketShape  = regexp.MustCompile(`^[a-z0-9][-_a-z0-9.]+[a-z0-9]$`)
 	shardPattern = regexp.MustCompile(`@[0-9*]`)
+	// builtInLocation matches a location in a template's environment, in the spelling of any SDK or of the API.
+	builtInLocation = regexp.MustCompile(`(?i)"((gcp)?temp_?location|staging_?location|temp_?storage_?prefix)"\s*:\s*"[^"]`)
 
 	workLocations  = []string{TempLocation, StagingLocation, "gcp_temp_location"}
 	storageOptions = append([]string{"save_heap_dumps_to_gcs_path", "remote_heap_dump_location", "save_profiles_to_gcs", "cpu_profiling"}, workLocations...)
@@ -38,7 +40,7 @@ var storageRules = []*Rule{
 	{Name: "storage-path", Doc: "Temporary, staging, dump and template locations are `gs://` paths in a well-named bucket.", check: func(c *checker) {
 		const advice = "Write `gs://BUCKET/PATH`, with a bucket name of lower-case letters, digits, `-`, `_` and `.`."
 		for _, name := range storageOptions {
-			if c.set(name) && c.onDataflow() && Bucket(c.Values[name]) == "" {
+			if c.set(name) && c.readByDataflow(name) && Bucket(c.Values[name]) == "" {
 				c.fail(name, "`%s` is %s, which is not a Cloud Storage path. "+advice, name, c.shown(name))
 			}
 		}
@@ -49,7 +51,7 @@ var storageRules = []*Rule{
 	{Name: "java-storage-path", Doc: "For Java, a location has a folder below the bucket and no `//`. For a flex template this is a warning.", check: func(c *checker) {
 		for _, name := range workLocations {
 			path := strings.TrimPrefix(c.Values[name], "gs://")
-			if c.Language == Java && c.Target != Classic && c.onDataflow() && Bucket(c.Values[name]) != "" && (!strings.Contains(path, "/") || strings.Contains(path, "//")) {
+			if c.Language == Java && c.Target != Classic && c.readByDataflow(name) && Bucket(c.Values[name]) != "" && (!strings.Contains(path, "/") || strings.Contains(path, "//")) {
 				c.report(c.Target == Java, c.at(name), "Java refuses %s as `%s`. Name a folder below the bucket, with single slashes: `gs://BUCKET/tmp`.", c.shown(name), name)
 			}
 		}
@@ -86,9 +88,15 @@ var storageRules = []*Rule{
 	}},
 }
 
+// readByDataflow is false on a local runner, and for a Java program's temporary location once Dataflow has its own:
+// the pipeline's may then be on any file system.
+func (c *checker) readByDataflow(name string) bool {
+	return c.onDataflow() && (name != TempLocation || c.Target != Java || (!c.set("gcp_temp_location") && !c.Unknown["gcp_temp_location"]))
+}
+
 // hasNoLocation is true when neither the options nor the template are known to give one.
 func (c *checker) hasNoLocation() bool {
-	builtIn := !c.Target.IsProgram() && (c.Template == nil || strings.Contains(strings.ToLower(string(c.Template.Environment)), "templocation"))
+	builtIn := !c.Target.IsProgram() && (c.Template == nil || builtInLocation.Match(c.Template.Environment))
 	return c.unset(TempLocation) && c.unset(StagingLocation) && c.unset("gcp_temp_location") && !builtIn
 }
 

@@ -48,21 +48,20 @@ func (c *checker) atParameter(name string) origin {
 
 // strayParameters maps each parameter that the template does not declare to the absent one that it resembles, or to "".
 func (c *checker) strayParameters() map[string]string {
+	given := c.givenParameters()
+	var declared, absent []string
+	for _, parameter := range c.declared() {
+		if declared = append(declared, parameter.Name); !slices.Contains(given, parameter.Name) {
+			absent = append(absent, parameter.Name)
+		}
+	}
 	strays := map[string]string{}
-	for _, name := range c.givenParameters() {
-		if !MayBeDeclared(name) {
-			strays[name] = ""
+	for _, name := range given {
+		// A flex launch takes many standard options undeclared, but is on record as refusing this one.
+		standard := MayBeDeclared(name) && (name != "streaming" || c.Target != Flex)
+		if !standard && !slices.Contains(declared, name) && !c.graphTakes(name) {
+			strays[name] = NearMiss(name, absent)
 		}
-	}
-	var absent []string
-	for _, declared := range c.declared() {
-		if _, given := strays[declared.Name]; !given {
-			absent = append(absent, declared.Name)
-		}
-		delete(strays, declared.Name)
-	}
-	for name := range strays {
-		strays[name] = NearMiss(name, absent)
 	}
 	return strays
 }
@@ -75,6 +74,8 @@ func (c *checker) graphTakes(name string) bool {
 	_ = json.Unmarshal(c.Template.Environment, &environment) // A template without one takes nothing more.
 	return environment.SDKPipelineOptions.Options[name] != nil
 }
+
+const unknownParameter = "unknown-parameter"
 
 var templateRules = []*Rule{
 	{Name: "template-unreadable", Doc: "Warns when the template cannot be read or is over 32 MB, so that its parameters go unchecked.", check: func(c *checker) {
@@ -95,7 +96,11 @@ var templateRules = []*Rule{
 		if len(c.declared()) == 0 || c.Unknown["parameters"] || c.Unknown["parameters_wo"] {
 			return
 		}
-		given, misspelt := c.givenParameters(), slices.Collect(maps.Values(c.strayParameters()))
+		given := c.givenParameters()
+		var misspelt []string // The rule that suggests them says enough.
+		if !slices.Contains(c.Skip, unknownParameter) {
+			misspelt = slices.Collect(maps.Values(c.strayParameters()))
+		}
 		for _, declared := range c.declared() {
 			_, present := slices.BinarySearch(given, declared.Name)
 			_, hasParent := slices.BinarySearch(given, declared.Parent)
@@ -121,20 +126,26 @@ var templateRules = []*Rule{
 			}
 		}
 	}},
-	{Name: "unknown-parameter", Doc: "A parameter that nearly matches a declared one is an error; any other undeclared one is a warning.", check: func(c *checker) {
+	{Name: unknownParameter, Doc: "A parameter that nearly matches a declared one is an error; any other undeclared one is a warning.", check: func(c *checker) {
 		if len(c.declared()) == 0 {
 			return
 		}
 		strays := c.strayParameters()
 		for _, name := range slices.Sorted(maps.Keys(strays)) {
-			switch {
-			case c.graphTakes(name):
-			case strays[name] != "":
+			if strays[name] != "" {
 				c.report(!c.TemplateMayChange, c.atParameter(name), "The template has no parameter `%s`. Did you mean `%s`?", name, strays[name])
-			default:
+			} else {
 				c.report(false, c.atParameter(name), "The template does not declare `%s`, so the service may refuse it. A pipeline option belongs in `%s`.", name, Additional)
 			}
 		}
+	}},
+	{Name: "declared-option", Doc: "A standard option that a flex template declares is not given both as that parameter and as its attribute.", check: func(c *checker) {
+		c.each(func(option *Option, _ string) {
+			name := c.travelsAsParameter(option)
+			if name != "" && slices.ContainsFunc(c.declared(), func(declared templatefile.Parameter) bool { return declared.Name == name }) {
+				c.report(!c.TemplateMayChange, c.at(option.Name), "The template takes this option as its parameter `%s`, and the service refuses a launch that has both. Keep the parameter.", name)
+			}
+		})
 	}},
 	{Name: "request-size", Doc: "A template launch is at most 1 MB.", check: func(c *checker) {
 		if c.RequestBytes > maxRequestBytes {
@@ -144,21 +155,23 @@ var templateRules = []*Rule{
 	{Name: "yaml-pipeline", Doc: "A YAML pipeline without Jinja parses, and names no other region.", check: checkYAML},
 }
 
+var jinjaMark = regexp.MustCompile(`\{[{%#]`)
+
 func checkYAML(c *checker) {
-	if c.YAML == "" || c.Jinja || c.RequestBytes > maxRequestBytes || strings.Contains(c.YAML, "{%") || strings.Contains(c.YAML, "{{") {
+	if c.YAML == "" || c.Jinja || c.RequestBytes > maxRequestBytes || jinjaMark.MatchString(c.YAML) {
 		return
 	}
-	var document any
+	// A node takes what Beam's parser takes and Go's maps do not, such as a repeated key.
+	var document yaml.Node
 	err := yaml.Unmarshal([]byte(c.YAML), &document)
-	top, isMapping := document.(map[string]any)
-	options, _ := top["options"].(map[string]any)
-	region, _ := options["region"].(string)
-	switch {
+	var top struct{ Options struct{ Region string } }
+	_ = document.Decode(&top) // Options of another shape name no region.
+	switch region := top.Options.Region; {
 	case err != nil:
 		c.fail("yaml_pipeline", "The text is not valid YAML: %v.", err)
-	case !isMapping:
+	case len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode:
 		c.fail("yaml_pipeline", "This must be the pipeline's text or a gs:// path. For a local file, write `file(\"pipeline.yaml\")`.")
-	case region != "" && c.Region != "" && region != c.Region:
+	case region != "" && !strings.Contains(region, "{") && c.Region != "" && region != c.Region:
 		c.fail("yaml_pipeline", "The YAML's `options.region` is %s, but the job's region is %s. Make them agree.", region, c.Region)
 	}
 }

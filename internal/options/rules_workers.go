@@ -50,14 +50,14 @@ var workerRules = []*Rule{
 	}},
 	{Name: "worker-bounds", Doc: "Neither the initial nor the minimum number of workers is above the maximum.", check: func(c *checker) {
 		for _, name := range []string{NumWorkers, MinWorkers} {
-			if limit := c.Values.Number(MaxWorkers); limit > 0 && c.Values.Number(name) > limit {
+			if limit := c.Values.Number(MaxWorkers); limit > 0 && c.number(name) > limit {
 				c.fail(name, "`%s` is above `max_num_workers` (set in `%s`). Lower the one or raise the other.", name, c.at(MaxWorkers))
 			}
 		}
 	}},
 	{Name: "worker-limit", Doc: "At most 4,000 workers. Above 2,000, or 1,000 for a template, is a warning.", check: func(c *checker) {
 		for _, name := range []string{NumWorkers, MinWorkers, MaxWorkers} {
-			switch count := c.Values.Number(name); {
+			switch count := c.number(name); {
 			case count > 4000:
 				c.fail(name, "A job can have at most 4000 workers.")
 			case count > 2000:
@@ -68,7 +68,7 @@ var workerRules = []*Rule{
 		}
 	}},
 	{Name: "streaming-autoscaling", Doc: "Without Streaming Engine, an autoscaling job has a maximum and starts with at least a fifteenth of it. For a template this is a warning.", check: func(c *checker) {
-		engineMayBeOff := c.Mode == Streaming && !c.Target.IsProgram() && c.Values[StreamingEngine] == "false"
+		engineMayBeOff := c.Mode == Streaming && !c.Target.IsProgram() && c.Values[StreamingEngine] == "false" && !c.getsStreamingEngine()
 		if c.Values[Autoscaling] != "THROUGHPUT_BASED" || (!c.withoutEngine() && !engineMayBeOff) {
 			return
 		}
@@ -85,13 +85,13 @@ var workerRules = []*Rule{
 	}},
 	{Name: "autoscaling-tuning", Doc: "The utilization hint is from 0.1 to 0.9, and the latency tier is low, medium or high. Either without Streaming Engine is a warning.", check: func(c *checker) {
 		const tier = "enable_latency_tier_lightweight_update"
-		if hint := c.Values.Number(UtilizationHint); hint > 0 && (hint < 0.1 || hint > 0.9) {
+		if hint := c.number(UtilizationHint); hint > 0 && (hint < 0.1 || hint > 0.9) {
 			c.fail(UtilizationHint, "The hint is a share of CPU from 0.1 to 0.9.")
 		}
 		if c.on(tier) && !slices.Contains([]string{"low_latency", "medium_latency", "high_latency"}, strings.ReplaceAll(c.switches[tier], "-", "_")) {
 			c.fail(tier, "The latency tier must be low_latency, medium_latency or high_latency.")
 		}
-		for _, name := range named(map[string]bool{UtilizationHint: c.set(UtilizationHint), tier: c.on(tier)}) {
+		for _, name := range named(map[string]bool{UtilizationHint: c.number(UtilizationHint) > 0, tier: c.on(tier)}) {
 			if c.withoutEngine() && !c.at(name).provider {
 				c.warn(name, "`%s` has no effect without Streaming Engine. Set `enable_streaming_engine`.", name)
 			}
@@ -104,7 +104,7 @@ var workerRules = []*Rule{
 		}
 	}},
 	{Name: "streaming-boot-disk", Doc: "Warns of `streaming_boot_disk_size_gb` where it has no effect.", check: func(c *checker) {
-		if c.on("streaming_boot_disk_size_gb") && c.UsesStreamingEngine() {
+		if c.on("streaming_boot_disk_size_gb") && c.Mode != Batch && c.getsStreamingEngine() && !c.at("streaming_boot_disk_size_gb").provider {
 			c.warn("streaming_boot_disk_size_gb", "This has no effect with Streaming Engine. Use `disk_size_gb`.")
 		}
 	}},
@@ -114,7 +114,7 @@ var workerRules = []*Rule{
 			c.warn(DiskType, "Write a name such as `pd-ssd`, or `compute.googleapis.com/projects/P/zones/Z/diskTypes/T`.")
 		case persistent && c.machineFamily() == "n4":
 			c.warn(DiskType, "N4 machines take only Hyperdisk. Write `hyperdisk-balanced`.")
-		case persistent && c.Mode == Streaming && c.UsesStreamingEngine() && !c.at(DiskType).provider:
+		case persistent && c.Mode == Streaming && c.getsStreamingEngine() && !c.at(DiskType).provider:
 			c.warn(DiskType, "Google advises against choosing a Persistent Disk type with Streaming Engine.")
 		}
 	}},
@@ -127,7 +127,7 @@ var workerRules = []*Rule{
 	}},
 	{Name: "hyperdisk-hints", Doc: "Warns of Hyperdisk together with `min_ram` or `cpu_count` hints.", check: func(c *checker) {
 		hints := DecodeMap(c.Values[ResourceHints])
-		if (c.provisionsDisk() || strings.HasPrefix(c.diskType(), "hyperdisk")) && hints["min_ram"]+hints["cpu_count"] != "" {
+		if (c.provisionsDisk() || strings.HasPrefix(c.diskType(), "hyperdisk")) && hints["min_ram"]+hints["minRam"]+hints["cpu_count"]+hints["cpuCount"] != "" {
 			c.warn(ResourceHints, "Automatic machine selection does not work with Hyperdisk. Set `machine_type` instead of these hints.")
 		}
 	}},

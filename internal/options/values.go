@@ -90,9 +90,13 @@ func (o *Option) Normalize(value string) (string, error) {
 	}
 }
 
+// normalizeItem repeats until nothing changes, since removing a prefix or a slash can uncover another.
 func (o *Option) normalizeItem(value string) string {
-	if value = strings.TrimSpace(value); value != "" && o.normalize != nil {
-		return o.normalize(value)
+	for previous := ""; value != previous; {
+		previous = value
+		if value = strings.TrimSpace(value); value != "" && o.normalize != nil {
+			value = o.normalize(value)
+		}
 	}
 	return value
 }
