@@ -95,8 +95,9 @@ func (p *Prepared) ownFlags(submission Submission) (flags []string) {
 func (p *Prepared) environ(ctx context.Context) (environ []string, revoke func(), err error) {
 	client := p.launcher.client
 	environ = []string{"TMPDIR=" + p.dir}
-	if p.Target == options.Java && cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")) == "" {
-		environ = append(environ, "LC_CTYPE=C.UTF-8") // Without a locale the JVM garbles arguments that are not ASCII.
+	locale := cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG"), "C")
+	if p.Target == options.Java && (locale == "C" || locale == "POSIX") {
+		environ = append(environ, "LC_ALL=C.UTF-8") // In those the JVM garbles arguments that are not ASCII.
 	}
 	if client.StorageEndpoint != "" && (p.Target == options.Python || client.Anonymous) {
 		environ = append(environ, "STORAGE_EMULATOR_HOST="+client.StorageEndpoint) // The only way to tell Python.
@@ -104,9 +105,10 @@ func (p *Prepared) environ(ctx context.Context) (environ []string, revoke func()
 	if client.BillingProject != "" {
 		environ = append(environ, "GOOGLE_CLOUD_QUOTA_PROJECT="+client.BillingProject)
 	}
-	if !client.Explicit() && !client.Anonymous {
-		return environ, func() {}, nil // The program finds the same default credentials.
+	tokens := p.identity()
+	if tokens == nil {
+		return environ, func() {}, nil
 	}
-	file, revoke, err := lendIdentity(ctx, client, p.dir)
+	file, revoke, err := lendIdentity(ctx, tokens, p.dir)
 	return append(environ, "GOOGLE_APPLICATION_CREDENTIALS="+file), revoke, err
 }

@@ -11,19 +11,19 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"cloud.google.com/go/auth"
 )
 
 // lendIdentity lets a program act as the provider without a key or token on disk or on its command line.
 // No SDK takes a token, but each can refresh one: the returned credentials file points at a loopback
 // endpoint that hands out the provider's token, for a one-time secret, until revoke is called.
-func lendIdentity(ctx context.Context, client *gcp.Client, dir string) (file string, revoke func(), err error) {
+func lendIdentity(ctx context.Context, tokens auth.TokenProvider, dir string) (file string, revoke func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", nil, err
 	}
 	secret := rand.Text()
-	server := &http.Server{Handler: tokenHandler(client, secret), ReadHeaderTimeout: time.Minute}
+	server := &http.Server{Handler: tokenHandler(tokens, secret), ReadHeaderTimeout: time.Minute}
 	go server.Serve(listener) //nolint:errcheck // It returns when it is closed.
 	revoke = func() { _ = server.Close() }
 
@@ -41,7 +41,7 @@ func lendIdentity(ctx context.Context, client *gcp.Client, dir string) (file str
 	return file, revoke, nil
 }
 
-func tokenHandler(client *gcp.Client, secret string) http.HandlerFunc {
+func tokenHandler(tokens auth.TokenProvider, secret string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		answer := func(status int, body map[string]any) {
 			w.Header().Set("Content-Type", "application/json")
@@ -53,7 +53,7 @@ func tokenHandler(client *gcp.Client, secret string) http.HandlerFunc {
 			answer(http.StatusUnauthorized, map[string]any{"error": "invalid_grant"})
 			return
 		}
-		token, err := client.Token(r.Context())
+		token, err := tokens.Token(r.Context())
 		if err != nil {
 			answer(http.StatusBadRequest, map[string]any{"error": "invalid_grant", "error_description": err.Error()})
 			return

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
 )
 
 // loan is what a program finds through GOOGLE_APPLICATION_CREDENTIALS.
@@ -107,4 +108,17 @@ func TestDefaultCredentialsAreLeftToTheProgram(t *testing.T) {
 	spec := script(t, `printf %s "$GOOGLE_APPLICATION_CREDENTIALS" > file`)
 	require.NoError(t, exitOf(t, spec).Status)
 	assert.Equal(t, os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"), left(spec, "file"))
+}
+
+func TestAnEmulatedLaunchImpersonatesNobody(t *testing.T) {
+	spec := script(t, saveArguments)
+	spec.Target, spec.Language, spec.Source.Jar, spec.Source.Executable = options.Java, options.Java, "program", "./program"
+	spec.Values = options.Values{impersonation: "target@example.invalid"}
+	p := prepare(t, newLauncher(gcp.Config{Anonymous: true}), spec)
+	require.NoError(t, p.Run(t.Context()))
+	assert.Contains(t, savedArguments(spec), "--jobName=job")
+	assert.NotContains(t, left(spec, "arguments"), "target@")
+	token, err := p.identity().Token(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, "anonymous", token.Value)
 }

@@ -110,11 +110,20 @@ func (p *Prepared) Submit(ctx context.Context, submission Submission, found func
 	return p.launchTemplate(context.WithoutCancel(ctx), submission, false)
 }
 
+const jobFile = "dataflow_job_file"
+
 // render spells the options of one submission.
 func (p *Prepared) render(submission Submission) (options.Rendered, error) {
 	job := p.Job
+	job.Values = merged(job.Values)
 	if submission.StreamingEngine && !job.UsesStreamingEngine() {
-		job.Values = merged(job.Values, options.Values{options.StreamingEngine: "true"})
+		job.Values[options.StreamingEngine] = "true"
+	}
+	if file := job.Values[jobFile]; file != "" && !inStorage(file) {
+		job.Values[jobFile] = p.Source.absolute(file) // Java refuses a relative path.
+	}
+	if p.impersonatesForProgram() {
+		delete(job.Values, impersonation)
 	}
 	return job.Render()
 }

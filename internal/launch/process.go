@@ -62,7 +62,8 @@ func summarize(output string) string {
 	var lines []string
 	fillerRun := 0
 	for line := range strings.Lines(output) {
-		if line = strings.TrimRight(line, " \t\r\n"); line == "" {
+		// Python underlines each frame of a traceback.
+		if line = strings.TrimRight(line, " \t\r\n"); strings.Trim(line, " ~^") == "" {
 			continue
 		}
 		if fillerRun++; !filler.MatchString(line) {

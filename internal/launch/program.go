@@ -87,7 +87,8 @@ func (e *Exit) Error() string {
 	return "The program " + status + ". Its output ends:\n\n" + e.Output
 }
 
-var rateLimitText = regexp.MustCompile(`(?i)(Error 429|429 Too Many|RESOURCE_EXHAUSTED|code"?: 429)`)
+// rateLimitText covers Go, Java, and Python over both REST and gRPC.
+var rateLimitText = regexp.MustCompile(`(?i)(Error 429|Too ?Many ?Requests|RESOURCE_?EXHAUSTED|code"? ?: 429)`)
 
 // RateLimited reports whether the service turned the program away for the moment.
 func (e *Exit) RateLimited() bool {

@@ -72,9 +72,9 @@ func TestValuesArriveUnchangedAndWithoutAShell(t *testing.T) {
 	assert.NoFileExists(t, filepath.Join(spec.Source.WorkingDir, "expanded"))
 }
 
-func running(t *testing.T, pid string) bool {
+func running(ctx context.Context, pid string) bool {
 	// A zombie has ended; some containers have no process 1 that collects it.
-	state, _ := exec.CommandContext(t.Context(), "ps", "-o", "stat=", "-p", pid).Output()
+	state, _ := exec.CommandContext(context.WithoutCancel(ctx), "ps", "-o", "stat=", "-p", pid).Output()
 	return len(state) > 0 && !strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
 }
 
@@ -96,12 +96,12 @@ echo $$ $! $(cat grandchild) > pids.new; mv pids.new pids
 			p := prepare(t, newLauncher(gcp.Config{Anonymous: true}), spec)
 
 			var sawThemRun atomic.Bool
-			_, err := p.Submit(ctx, Submission{}, func(context.Context) (bool, error) {
+			_, err := p.Submit(ctx, Submission{}, func(ctx context.Context) (bool, error) {
 				pids := strings.Fields(left(spec, "pids"))
 				if len(pids) == 0 {
 					return false, nil
 				}
-				sawThemRun.CompareAndSwap(false, running(t, pids[2]))
+				sawThemRun.CompareAndSwap(false, running(ctx, pids[2]))
 				if ending == "interrupt" {
 					cancel()
 				}
@@ -117,7 +117,7 @@ echo $$ $! $(cat grandchild) > pids.new; mv pids.new pids
 
 			require.True(t, sawThemRun.Load())
 			for pid := range strings.FieldsSeq(left(spec, "pids")) {
-				assert.Eventually(t, func() bool { return !running(t, pid) }, 5*time.Second, 10*time.Millisecond, "process %s", pid)
+				assert.Eventually(t, func() bool { return !running(ctx, pid) }, 5*time.Second, 10*time.Millisecond, "process %s", pid)
 			}
 			assert.FileExists(t, filepath.Join(p.dir, "scratch"))
 			p.Close()
@@ -154,10 +154,11 @@ func TestACrashShowsTheBoundedEndOfItsOutput(t *testing.T) {
 echo first line; yes 'some chatter from the SDK' | head -n 200000
 head -c 1000000 /dev/zero | tr '\0' x; echo
 echo 'the cause' >&2; yes "$(printf '\tat some.Frame')" | head -n 100 >&2
-exit 3`))
+echo '    ~~~^^^^^'; exit 3`))
 	assert.Contains(t, exit.Error(), "failed (exit status 3)")
 	assert.Contains(t, exit.Output, "the cause")
 	assert.NotContains(t, exit.Output, "first line")
+	assert.NotContains(t, exit.Output, "^")
 	assert.Less(t, len(exit.Output), 4<<10)
 }
 
@@ -184,8 +185,9 @@ func TestOutputIsRedacted(t *testing.T) {
 
 func TestRateLimitsAreToldFromOtherFailures(t *testing.T) {
 	for output, limited := range map[string]bool{
-		"googleapi: Error 429: Quota exceeded for limit 'Job creation requests per minute'": true,
-		"googleapi: Error 429: Dataflow quota error for jobs-per-project quota":             false,
+		"googleapi: Error 429: Quota exceeded for limit 'Job creation requests per minute'":                       true,
+		"googleapi: Error 429: Dataflow quota error for jobs-per-project quota":                                   false,
+		"google.api_core.exceptions.ResourceExhausted: 429 Quota exceeded for 'Job creation requests per minute'": true,
 		"read 429 rows per minute": false,
 	} {
 		assert.Equal(t, limited, (&Exit{Status: errors.New("exit status 1"), Output: output}).RateLimited(), output)

@@ -76,7 +76,7 @@ func packageSources(dir string) (files []string) {
 		case filepath.Ext(path) == ".py" && filepath.Dir(path) != dir:
 			files = append(files, path)
 		}
-		return nil
+		return nil //nolint:nilerr // What cannot be read cannot be packaged either.
 	})
 	return files
 }
