@@ -2,6 +2,7 @@ package gcp
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"regexp"
 	"strings"
 
-	"cloud.google.com/go/auth"
 	"google.golang.org/api/googleapi"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
@@ -37,39 +37,52 @@ func classify(ctx context.Context, err error, attribute, endpoint string) error 
 		return nil
 	}
 	if refusal, found := errors.AsType[*googleapi.Error](err); found {
-		return parseRefusal(refusal)
+		return parseRefusal(refusal, attribute, endpoint)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if denied, found := errors.AsType[*auth.Error](err); found || strings.Contains(err.Error(), "impersonate: ") {
-		cause := err
-		if found && denied.Temporary() {
-			cause = fmt.Errorf("%w: %w", errNotSent, err)
-		}
-		return problem.New("Cannot get an access token", "Check the provider's `credentials` and `impersonate_service_account`, "+
-			"or log in again.\n\n%w", cause)
+	if failure, found := errors.AsType[*tokenError](err); found {
+		return failure.problem()
 	}
-	if network, found := errors.AsType[*net.OpError](err); found && (network.Op == "dial" || network.Op == "proxyconnect") {
+	if cause := connectionFailure(err); cause != nil {
 		return problem.New("Cannot reach the service", "%s does not answer (%w: %w). Check the network, the provider's `%s`, "+
-			"and the variables DATAFLOW_EMULATOR_HOST and STORAGE_EMULATOR_HOST.", endpoint, errNotSent, network, attribute)
+			"and the variables DATAFLOW_EMULATOR_HOST and STORAGE_EMULATOR_HOST.", endpoint, errNotSent, cause, attribute)
 	}
 	return fmt.Errorf("%w: %w", errNoAnswer, err)
 }
 
-func parseRefusal(refusal *googleapi.Error) *Error {
+// connectionFailure returns the part of err that shows that no connection came about, or nil.
+func connectionFailure(err error) error {
+	if network, found := errors.AsType[*net.OpError](err); found && (network.Op == "dial" || network.Op == "proxyconnect") {
+		return network
+	}
+	if untrusted, found := errors.AsType[*tls.CertificateVerificationError](err); found {
+		return untrusted
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return errors.New("it speaks plain HTTP, so write it with http://")
+	}
+	return nil
+}
+
+func parseRefusal(refusal *googleapi.Error, attribute, endpoint string) *Error {
+	// The library leaves the body of a refused download unparsed.
 	var body struct {
 		Error struct {
-			Status  string
-			Details []struct {
+			Status, Message string
+			Details         []struct {
 				ParameterViolations []struct{ Parameter, Description string }
 			}
 		}
 	}
 	_ = json.Unmarshal([]byte(refusal.Body), &body) // A proxy may answer in HTML.
-	e := &Error{Code: refusal.Code, Status: body.Error.Status, Message: traceMark.ReplaceAllString(refusal.Message, "")}
+	e := &Error{Code: refusal.Code, Status: body.Error.Status, Message: traceMark.ReplaceAllString(body.Error.Message, "")}
 	if e.Message == "" {
-		e.Message = http.StatusText(e.Code)
+		e.Message = fmt.Sprintf("%s, from %s (the provider's `%s`)", http.StatusText(e.Code), endpoint, attribute)
+	}
+	if e.Code == http.StatusUnauthorized {
+		e.Message += " Renew the provider's `access_token` or `credentials`, or log in again."
 	}
 	for _, detail := range body.Error.Details {
 		for _, violation := range detail.ParameterViolations {

@@ -1,8 +1,8 @@
 package gcp
 
 import (
-	"context"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"os"
 	"path/filepath"
@@ -11,6 +11,7 @@ import (
 	"cloud.google.com/go/auth"
 	"cloud.google.com/go/auth/credentials"
 	"cloud.google.com/go/auth/credentials/impersonate"
+	"cloud.google.com/go/auth/httptransport"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/textfile"
@@ -34,13 +35,25 @@ var scopes = []string{"https://www.googleapis.com/auth/cloud-platform", "https:/
 
 func (c Config) load() (*auth.Credentials, error) {
 	source, err := c.source()
-	if err != nil || c.Impersonate == "" {
-		return source, err
+	if err != nil {
+		return nil, err
 	}
-	options := &impersonate.CredentialsOptions{
-		TargetPrincipal: c.Impersonate, Delegates: c.Delegates, Scopes: scopes, Credentials: source, Logger: silent,
+	source.TokenProvider = advisedTokens{source.TokenProvider, "Check the provider's `credentials` or `access_token`, or run `gcloud auth application-default login`."}
+	if c.Impersonate == "" {
+		return source, nil
 	}
-	return impersonate.NewCredentials(options)
+	client, err := httptransport.NewClient(&httptransport.Options{Credentials: source, BaseRoundTripper: c.Transport, DisableTelemetry: true, Logger: silent})
+	if err != nil {
+		return nil, err
+	}
+	target, err := impersonate.NewCredentials(&impersonate.CredentialsOptions{
+		TargetPrincipal: c.Impersonate, Delegates: c.Delegates, Scopes: scopes, Credentials: source, Client: client, Logger: silent,
+	})
+	if err != nil {
+		return nil, err
+	}
+	target.TokenProvider = advisedTokens{target.TokenProvider, "Check the provider's `impersonate_service_account`, on which the caller needs roles/iam.serviceAccountTokenCreator."}
+	return target, nil
 }
 
 func (i Identity) source() (*auth.Credentials, error) {
@@ -79,15 +92,16 @@ func parseCredentials(pathOrContent string, options *credentials.DetectOptions) 
 		}
 	}
 	content, err := textfile.Decode(content)
-	var file struct{ Type credentials.CredType }
+	var file struct {
+		Type       credentials.CredType
+		PrivateKey string `json:"private_key"`
+	}
 	if err != nil || json.Unmarshal(content, &file) != nil || file.Type == "" {
 		return nil, errors.New(`it is not a JSON object with a "type"`)
 	}
+	// The library would parse the key only at the first call.
+	if block, _ := pem.Decode([]byte(file.PrivateKey)); file.Type == credentials.ServiceAccount && block == nil {
+		return nil, errors.New(`its "private_key" is not in PEM form; its line breaks may have been lost or escaped twice`)
+	}
 	return credentials.NewCredentialsFromJSON(file.Type, content, options)
-}
-
-type fixedToken string
-
-func (t fixedToken) Token(context.Context) (*auth.Token, error) {
-	return &auth.Token{Value: string(t), Type: "Bearer"}, nil
 }
