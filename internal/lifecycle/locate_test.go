@@ -12,17 +12,17 @@ import (
 
 // references maps each text to "project|region|id", or to "" if it is refused.
 var references = map[string]string{
-	"projects/acme/locations/us-east1/jobs/2027-01-04_1":    "acme|us-east1|2027-01-04_1",
-	"projects/a.com:b/locations/us-east1/snapshots/s":       "a.com:b|us-east1|s",
-	"acme/europe-west10/1":                                  "acme|europe-west10|1",
-	" us-east1/orders\r\n":                                  "|us-east1|orders",
-	"orders":                                                "||orders",
-	"":                                                      "",
-	"two words":                                             "",
-	"us-east1/":                                             "",
-	"acme/orders":                                           "",
-	"us-east1-b/1":                                          "",
-	"projects/acme/jobs/1":                                  "",
+	"projects/acme/locations/us-east1/jobs/2027-01-04_1": "acme|us-east1|2027-01-04_1",
+	"projects/a.com:b/locations/us-east1/snapshots/s":    "a.com:b|us-east1|s",
+	"acme/europe-west10/1":                               "acme|europe-west10|1",
+	" us-east1/orders\r\n":                               "|us-east1|orders",
+	"orders":                                             "||orders",
+	"":                                                   "",
+	"two words":                                          "",
+	"us-east1/":                                          "",
+	"acme/orders":                                        "",
+	"us-east1-b/1":                                       "",
+	"projects/acme/jobs/1":                               "",
 	"projects/acme/locations/us-east1/jobs/1/debug/console": "",
 }
 

@@ -1,6 +1,7 @@
 package options
 
 import (
+	"flag"
 	"maps"
 	"os"
 	"strings"
@@ -13,7 +14,7 @@ import (
 func TestMain(m *testing.M) {
 	// Properties get the same inputs on every run unless a seed is given.
 	if os.Getenv("RAPID_SEED") == "" {
-		_ = os.Setenv("RAPID_SEED", "1")
+		_ = flag.Set("rapid.seed", "1")
 	}
 	m.Run()
 }

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,7 +65,8 @@ func (d *dataflow) settings(config resources.Object) resources.Settings {
 
 func (d *dataflow) connection(config resources.Object) (gcp.Config, error) {
 	connection := gcp.Config{Transport: d.Transport}
-	endpoints, names, scheme := [2]string{d.Getenv("DATAFLOW_EMULATOR_HOST"), d.Getenv("STORAGE_EMULATOR_HOST")}, [2]string{"DATAFLOW_EMULATOR_HOST", "STORAGE_EMULATOR_HOST"}, "http"
+	names, scheme := [2]string{"DATAFLOW_EMULATOR_HOST", "STORAGE_EMULATOR_HOST"}, "http"
+	endpoints := [2]string{strings.TrimSpace(d.Getenv(names[0])), strings.TrimSpace(d.Getenv(names[1]))}
 	switch {
 	case (endpoints[0] == "") != (endpoints[1] == ""):
 		// Half an emulator would mix real jobs with fake templates, or the reverse.
@@ -72,12 +74,13 @@ func (d *dataflow) connection(config resources.Object) (gcp.Config, error) {
 	case endpoints[0] != "":
 		connection.Anonymous = true
 	default:
-		endpoints, scheme = [2]string{config.Text("dataflow_endpoint"), config.Text("storage_endpoint")}, "https"
+		names, scheme = [2]string{"`dataflow_endpoint`", "`storage_endpoint`"}, "https"
+		endpoints = [2]string{config.Text("dataflow_endpoint"), config.Text("storage_endpoint")}
 		connection.Identity, connection.BillingProject = d.identity(config), d.setting(config, "billing_project")
 	}
 	for i, endpoint := range []*string{&connection.DataflowEndpoint, &connection.StorageEndpoint} {
 		var invalid *problem.Problem
-		if *endpoint, invalid = origin(strings.TrimSpace(endpoints[i]), scheme, names[i]); invalid != nil {
+		if *endpoint, invalid = origin(endpoints[i], scheme, names[i]); invalid != nil {
 			return connection, invalid
 		}
 	}
@@ -96,6 +99,8 @@ func (d *dataflow) identity(config resources.Object) gcp.Identity {
 	return identity
 }
 
+var apiPath = regexp.MustCompile(`(/+(v1b3|storage/v1)(/.*)?|/+)$`)
+
 // origin reduces an endpoint to where its API's paths start. People paste them with those paths, or as a bare host.
 func origin(endpoint, defaultScheme, name string) (string, *problem.Problem) {
 	if endpoint == "" {
@@ -105,8 +110,8 @@ func origin(endpoint, defaultScheme, name string) (string, *problem.Problem) {
 		endpoint = defaultScheme + "://" + endpoint
 	}
 	parsed, err := url.Parse(endpoint)
-	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.RawQuery != "" {
+	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.RawQuery != "" || parsed.User != nil {
 		return "", problem.New("Invalid endpoint", "%s must be a host or an HTTP URL, such as \"https://dataflow.googleapis.com\".", name)
 	}
-	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(endpoint, "/"), "/v1b3"), "/storage/v1"), nil
+	return parsed.Scheme + "://" + parsed.Host + apiPath.ReplaceAllString(parsed.EscapedPath(), ""), nil
 }

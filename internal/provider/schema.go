@@ -42,7 +42,7 @@ func (*dataflow) Schema(_ context.Context, _ provider.SchemaRequest, response *p
 		},
 		"skip_rules": schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Names of plan-time rules to skip for every job."},
 	}
-	for name, doc := range map[string]string{
+	for name, doc := range map[string]string{ //nolint:gosec // These are descriptions.
 		"project":                     "Project ID of the jobs that give none.",
 		"region":                      "Region of the jobs that give none.",
 		"credentials":                 "Path or content of a credentials file. Without this or `access_token`, application default credentials are used.",
