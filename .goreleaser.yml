@@ -12,6 +12,8 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
+    ignore:
+      - { goos: windows, goarch: arm64 }
   - <<: *build
     id: emulator
     main: ./cmd/dataflow-emulator

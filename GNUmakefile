@@ -23,8 +23,9 @@ install: bin/terraform-provider-dataflow
 demo: build bin/dataflow-executor bin/wordcount
 	bin/dataflow-emulator -seed examples/quickstart/storage -executor bin/dataflow-executor -- scripts/demo
 
-# The acceptance tests mostly wait, so more of them run at once than there are cores.
-test:
+# Packages are tested side by side, so what they share is made first. The acceptance tests mostly wait.
+test: build
+	scripts/tool terraform
 	go test -short -timeout 30m -parallel 8 ./...
 
 SEQUENCES ?= 1000
@@ -35,7 +36,7 @@ test-interop:
 	go test -C executor ./...
 	go test -timeout 60m -p 1 -parallel 2 -tags disable_grpc_modules,interop ./test/...
 
-test-compat:
+test-compat: build
 	for cli in terraform-1.11 terraform-1.15 tofu-1.11; do \
 		path=$$(scripts/tool $$cli) && echo "== $$cli" && \
 		TF_ACC_TERRAFORM_PATH=$$path go test -short -count 1 -timeout 30m -parallel 8 ./internal/provider ./test/examples -run TestAcc || exit; \
@@ -45,10 +46,10 @@ test-release:
 	go test -count 1 -timeout 60m -tags disable_grpc_modules,release ./test/release
 
 testacc-live:
-	go test -count 1 -timeout 3h -v -tags disable_grpc_modules,live ./test/live
+	go test -count 1 -timeout 3h -v -tags disable_grpc_modules,live ./test/live $(LIVE)
 
 bench: build
-	go test -count 1 -timeout 2h -v -tags disable_grpc_modules,bench ./test/bench $(BENCH) | grep -Ev '^ *(=== |--- PASS)'
+	go test -count 1 -timeout 2h -parallel 16 -v -tags disable_grpc_modules,bench ./test/bench $(BENCH) | grep -Ev '^ *(=== |--- PASS)'
 
 lint:
 	lint=$$(scripts/tool golangci-lint) && for module in $(MODULES); do \

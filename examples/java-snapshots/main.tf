@@ -36,6 +36,6 @@ resource "dataflow_streaming_job" "heartbeat" {
   max_num_workers         = 5
 
   update_strategy = "snapshot"
-  snapshot        = { ttl = "14d" }
+  snapshot        = { ttl = "3d" }
   desired_state   = var.paused ? "stopped" : "running"
 }

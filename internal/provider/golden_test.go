@@ -18,6 +18,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/testenv"
 )
 
 var (
@@ -78,19 +80,10 @@ func goldenShell(t *testing.T, dir string) shell {
 	return s
 }
 
-// submitter stands in for java while states are recorded.
-const submitter = `#!/bin/sh
-for arg; do
-  case $arg in --labels=*) labels=${arg#*=} ;; --jobName=*) name=${arg#*=} ;; --streaming=*) type=STREAMING ;; esac
-done
-exec curl --silent --noproxy '*' --data "{\"name\": \"$name\", \"type\": \"JOB_TYPE_${type:-BATCH}\", \"labels\": $labels}" \
-  "http://$DATAFLOW_EMULATOR_HOST/v1b3/projects/` + project + `/locations/` + region + `/jobs"
-`
-
 // recordStates applies the version's jobs.tf, and keeps the state with what the service then says of each job and snapshot.
 func recordStates(t *testing.T, dir string) {
 	s := goldenShell(t, dir)
-	s.Write("java", submitter)
+	s.Write("java", testenv.FakeJava)
 	s.Apply()
 	answers := map[string]any{}
 	for _, job := range s.Jobs() {

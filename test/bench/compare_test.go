@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,6 +55,27 @@ func TestPlan(t *testing.T) {
 			fmt.Printf("| %d | %.2f s | %.2f s | %.1fx | %.3g / %.3g | %.1f / %.0f | %d / %d |\n",
 				jobs, seconds[0], seconds[1], seconds[1]/seconds[0], calls[0], calls[1], kilobytes[0], kilobytes[1], memory[0], memory[1])
 		})
+	}
+}
+
+func TestBeforeTheFirstApply(t *testing.T) {
+	fmt.Println("| Work | This provider | hashicorp/google | Ratio |\n|---|---|---|---|")
+	for _, jobs := range []int{1, 200} {
+		ours, theirs := sideBySide(t, newService(t), jobs)
+		compare := func(work, subcommand string) {
+			seconds := medians(command(ours, 0, subcommand), command(theirs, 0, subcommand))
+			fmt.Printf("| %s, %d | %.2f s | %.2f s | %.1fx |\n", work, jobs, seconds[0], seconds[1], seconds[1]/seconds[0])
+		}
+		compare("First plan", "plan")
+		// Validation does not expand a count, so each job gets a block.
+		for _, w := range []*testenv.Workspace{ours, theirs} {
+			config, job, _ := strings.Cut(w.Read("main.tf"), "\nresource")
+			for i := range jobs {
+				config += "\nresource" + strings.Replace(job, `"job"`, fmt.Sprintf(`"job%d"`, i), 1)
+			}
+			w.Write("main.tf", config)
+		}
+		compare("`validate`", "validate")
 	}
 }
 

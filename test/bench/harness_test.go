@@ -55,9 +55,7 @@ func (w countingWriter) Write(data []byte) (int, error) {
 }
 
 func newService(t *testing.T) *service {
-	server, err := emulator.Listen(emulator.Settings{}, 0, 0)
-	require.NoError(t, err)
-	t.Cleanup(server.Close)
+	server := testenv.Emulator(t, emulator.Settings{})
 	s := &service{Server: server}
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.calls.Add(1)
