@@ -1,6 +1,7 @@
 package options
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -69,19 +70,25 @@ func TestNormalizingIsIdempotent(t *testing.T) {
 }
 
 func FuzzNormalize(f *testing.F) {
-	for _, seed := range append([]string{"gs://bkt/ /", "WARNINGING", "FLEXRS_FLEXRS_A", "projects/p/serviceAccounts/projects/p/serviceAccounts/a", "-0", "1h"}, fragments...) {
-		f.Add(seed)
+	for i, option := range Catalog {
+		if option.normalize != nil || option.Kind != Text {
+			f.Add(uint(i), fragments[i%len(fragments)])
+		}
 	}
-	f.Fuzz(func(t *testing.T, text string) {
+	for name, text := range map[string]string{
+		TempLocation: "gs://bkt/ /", "default_worker_log_level": "WARNINGING", FlexRSGoal: "FLEXRS_FLEXRS_A", NumWorkers: "-0", accelerator: someGPU,
+		ServiceAccount: "projects/p/serviceAccounts/projects/p/serviceAccounts/a", Experiments: "pause_on_failure=pause_duration:1h,worker_accelerator=type:a;count",
+	} {
+		f.Add(uint(slices.Index(Catalog, Lookup(name))), text)
+	}
+	f.Fuzz(func(t *testing.T, index uint, text string) {
 		if !utf8.ValidString(text) {
 			t.Skip("Terraform's strings are UTF-8")
 		}
-		for _, option := range Catalog {
-			if requireStable(t, option, text); option.Kind != Text || option.normalize != nil {
-				for _, p := range flexJavaStream.with(option.Name, text).check() {
-					require.NotEmpty(t, p.Path, "%s: %s", option.Name, p)
-				}
-			}
+		option := Catalog[index%uint(len(Catalog))]
+		requireStable(t, option, text)
+		for _, p := range flexJavaStream.with(option.Name, text).check() {
+			require.NotEmpty(t, p.Path, "%s: %s", option.Name, p)
 		}
 	})
 }
