@@ -82,7 +82,7 @@ func TestNothingOutlivesALaunch(t *testing.T) {
 	const family = `
 trap '' INT TERM
 touch "$TMPDIR/scratch"
-sh -c 'sleep 600 & echo $! > grandchild; wait' &
+sh -c 'sleep 60 & echo $! > grandchild; wait' &
 until [ -s grandchild ]; do sleep 0.01; done
 echo $$ $! $(cat grandchild) > pids.new; mv pids.new pids
 `
