@@ -96,14 +96,14 @@ func TestAnExpiredSnapshotNeverMeansAnEmptyStart(t *testing.T) {
 		"recorded":        func(*core, instance) {},
 		"lost with state": func(c *core, before instance) { c.instance = before },
 	} {
-		for _, days := range []time.Duration{8, 40} {
+		for _, days := range []int{8, 40} {
 			t.Run(fmt.Sprint(name, " ", int(days)), func(t *testing.T) {
 				simulate(t, func(t *testing.T, w *world) {
 					c := w.javaSnapshots().launched()
 					before := c.instance
 					c.set(values{"desired_state": "stopped"}).mustApply("stop")
 					lose(c, before)
-					time.Sleep(days * 24 * time.Hour)
+					time.Sleep(time.Duration(days) * 24 * time.Hour)
 					c.set(values{"desired_state": "running"}).mustFail("expired", "terraform apply -replace")
 					assert.Equal(t, 1, w.calls(emulator.CallLaunch))
 					c.tainted = true

@@ -57,7 +57,7 @@ func (d *draft) declares(ctx context.Context, name string, prior *stored, settin
 		}
 	}
 	if !settings.Offline && !d.sourceUnknown() {
-		if file, _ := settings.Launcher.TemplateOf(ctx, d.Source); file != nil && !(d.planning && d.templateMayChange(prior)) {
+		if file, _ := settings.Launcher.TemplateOf(ctx, d.Source); file != nil && (!d.planning || !d.templateMayChange(prior)) {
 			_, declared := file.Metadata.Parameter(name)
 			return declared
 		}

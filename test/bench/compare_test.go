@@ -51,7 +51,7 @@ func TestPlan(t *testing.T) {
 				memory[i] = peakMemory(w, "plan", "-detailed-exitcode")
 				calls[i], kilobytes[i] = float64(s.calls.Load())/float64(jobs), float64(s.bytes.Load())/float64(jobs)/1000
 			}
-			seconds := medians(command(ours, 0, "plan", "-detailed-exitcode"), command(theirs, 0, "plan", "-detailed-exitcode"))
+			seconds := medians(command(ours, "plan", "-detailed-exitcode"), command(theirs, "plan", "-detailed-exitcode"))
 			fmt.Printf("| %d | %.2f s | %.2f s | %.1fx | %.3g / %.3g | %.1f / %.0f | %d / %d |\n",
 				jobs, seconds[0], seconds[1], seconds[1]/seconds[0], calls[0], calls[1], kilobytes[0], kilobytes[1], memory[0], memory[1])
 		})
@@ -63,7 +63,7 @@ func TestBeforeTheFirstApply(t *testing.T) {
 	for _, jobs := range []int{1, 200} {
 		ours, theirs := sideBySide(t, newService(t), jobs)
 		compare := func(work, subcommand string) {
-			seconds := medians(command(ours, 0, subcommand), command(theirs, 0, subcommand))
+			seconds := medians(command(ours, subcommand), command(theirs, subcommand))
 			fmt.Printf("| %s, %d | %.2f s | %.2f s | %.1fx |\n", work, jobs, seconds[0], seconds[1], seconds[1]/seconds[0])
 		}
 		compare("First plan", "plan")
@@ -89,7 +89,7 @@ func TestDestroy(t *testing.T) {
 				s.setLatency(0)
 				w.Run("apply", "-auto-approve")
 				s.setLatency(latency)
-				return command(w, 0, "destroy", "-auto-approve")()
+				return command(w, "destroy", "-auto-approve")()
 			}
 		}
 		ours, theirs := sideBySide(t, s, jobs)

@@ -106,8 +106,8 @@ func medians(cases ...func() time.Duration) []float64 {
 	return seconds
 }
 
-func command(w *testenv.Workspace, status int, args ...string) func() time.Duration {
-	return func() time.Duration { return timed(func() { w.Expect(status, args...) }) }
+func command(w *testenv.Workspace, args ...string) func() time.Duration {
+	return func() time.Duration { return timed(func() { w.Run(args...) }) }
 }
 
 var highWaterMark = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)

@@ -26,7 +26,7 @@ import (
 const timeAndMemory = "| Work | Time | Peak memory |\n|---|---|---|"
 
 func report(work string, w *testenv.Workspace, args ...string) {
-	fmt.Printf("| %s | %.2f s | %d MB |\n", work, medians(command(w, 0, args...))[0], peakMemory(w, args...))
+	fmt.Printf("| %s | %.2f s | %d MB |\n", work, medians(command(w, args...))[0], peakMemory(w, args...))
 }
 
 func TestTemplateParameters(t *testing.T) {
@@ -86,7 +86,7 @@ func TestListing(t *testing.T) {
 	for _, jobs := range []int{100, 10_000} {
 		s := newService(t)
 		s.Configure(func(settings *emulator.Settings) { settings.PageSize = 1000 })
-		require.NoError(t, s.PutObject("gs://bench/small", []byte(`{"type": "JOB_TYPE_BATCH"}`)))
+		require.NoError(t, s.PutObject("gs://bench/small", []byte(`{"type": "JOB_TYPE_BATCH", "environment": {"sdkPipelineOptions": {"options": {}}}}`)))
 		client := gcp.New(gcp.Config{Anonymous: true, DataflowEndpoint: "http://" + s.host})
 		for i := range jobs {
 			_, err := client.LaunchClassic(t.Context(), &pb.LaunchTemplateRequest{
@@ -125,7 +125,7 @@ func TestLaunchOverhead(t *testing.T) {
 	}
 	seconds := medians(alone, func() time.Duration {
 		defer w.Run("state", "rm", "dataflow_batch_job.job")
-		return command(w, 0, "apply", "-auto-approve")()
+		return command(w, "apply", "-auto-approve")()
 	})
 	fmt.Printf("The Go SDK alone launches in %.2f s, and a whole apply of it takes %.2f s.\n", seconds[0], seconds[1])
 }
