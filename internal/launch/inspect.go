@@ -12,8 +12,10 @@ import (
 
 // StaticFacts fills in what the rules can know of a source without reading anything.
 func (s *Spec) StaticFacts(facts *options.Facts) {
-	facts.SourcePath, facts.TemplateURL = s.Attribute(), s.Source.Template
-	if !inStorage(s.Source.YAML) {
+	facts.SourcePath, facts.TemplateURL, facts.Secrets = s.Attribute(), s.Source.Template, s.Secrets
+	if inStorage(s.Source.YAML) {
+		facts.TemplateURL = s.Source.YAML
+	} else {
 		facts.YAML, facts.Jinja = plainText(s.Source.YAML), len(s.Source.Jinja) > 0
 	}
 	if !s.Target.IsProgram() {

@@ -31,7 +31,7 @@ func Redactor(specs ...*Spec) problem.Redactor {
 	hidden := map[string]string{}
 	for _, s := range specs {
 		for attribute, values := range map[string]map[string]string{
-			"parameters_wo": s.Secrets, "parameters": s.Parameters, "env": s.Source.Env, "jinja_variables": s.Source.Jinja,
+			"parameters_wo": s.Secrets, "parameters": merged(s.Parameters, s.Lifted), "env": s.Source.Env, "jinja_variables": s.Source.Jinja,
 		} {
 			for name, value := range values {
 				if len(value) >= minPrivateLength || attribute == "parameters_wo" {

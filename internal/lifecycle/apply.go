@@ -126,8 +126,8 @@ func (op *operation) record(p *Pipeline) {
 }
 
 func (op *operation) runLocally(ctx context.Context, prepared *launch.Prepared) error {
-	if err := prepared.Run(ctx); ctx.Err() != nil {
-		return problem.New("Local run did not finish", "The program was ended before it had finished, so it will run again: %w", ctx.Err())
+	if err := prepared.Run(ctx); err != nil && ctx.Err() != nil {
+		return problem.New("Local run did not finish", "The program was ended before it had finished, so it will run again: %w\n\n%v", ctx.Err(), err)
 	} else if err != nil {
 		return problem.From(err, "Local run failed").At(prepared.Attribute()...)
 	}

@@ -95,7 +95,8 @@ func decideStreaming(t *Tracked, deployed, wanted *Pipeline) Decision {
 	}
 
 	c := compare(t, deployed, wanted)
-	onEngine := t.StreamingEngine || deployed.UsesStreamingEngine()
+	// An adopted job may not show its engine. If the configuration is wrong about it, the worst that follows is a refused scaling.
+	onEngine := t.StreamingEngine || deployed.UsesStreamingEngine() || (t.Adopted != nil && wanted.UsesStreamingEngine())
 	restarting := slices.DeleteFunc(slices.Clone(c.options), func(name string) bool {
 		// Writing down that the job uses the engine, as its template or a restore made it, changes nothing.
 		return onEngine && (scalesInFlight(name, wanted) || (name == options.StreamingEngine && wanted.UsesStreamingEngine()))

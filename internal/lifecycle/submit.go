@@ -84,8 +84,15 @@ func (op *operation) launchRefused(ctx context.Context, err error, p *Pipeline) 
 	_, exited := errors.AsType[*launch.Exit](err)
 	// An SDK whose job name is taken may say so, crash, or report success.
 	if gcp.IsNameTaken(err) || exited {
-		if jobs, _ := op.listNamesakes(ctx, op.Location, op.Name); jobs.holder(op.ID) != nil {
-			return op.nameTaken(jobs.holder(op.ID))
+		var holder *pb.Job
+		since := time.Now()
+		_ = gcp.Poll(ctx, func() (bool, error) {
+			jobs, _ := op.listNamesakes(ctx, op.Location, op.Name)
+			holder = jobs.holder(op.ID)
+			return holder != nil || exited || time.Since(since) > listLag, nil // After an exit, the search has already waited.
+		})
+		if holder != nil {
+			return op.nameTaken(holder)
 		}
 	}
 	switch {

@@ -25,7 +25,7 @@ var sharedOptions = []*Option{
 	},
 	{
 		Name: "impersonate_service_account", OnLauncher: true,
-		Doc:  "Account that the program itself impersonates to submit the job; a chain is comma-separated, target last. The provider's own setting is usually what you want.",
+		Doc:  "Account as which the program submits the job; a chain is comma-separated, target last. The provider's own setting is usually what you want.",
 		Java: "impersonateServiceAccount", Python: "impersonate_service_account",
 	},
 	{

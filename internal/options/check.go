@@ -49,6 +49,8 @@ type Facts struct {
 	// NameAttribute is set when the name is made from another attribute.
 	NameAttribute string
 	SecretNames   []string
+	// Secrets are those of their values that are known. No finding may quote one.
+	Secrets map[string]string
 	// UnknownParameters are present, but their values are not known yet.
 	UnknownParameters []string
 	// StreamingSettings names the streaming-only attributes that are set.

@@ -19,6 +19,8 @@ type Job struct {
 	Project, Region, Name string
 	Values                Values
 	Parameters, Labels    map[string]string
+	// Lifted holds the parameters that were taken as standard options, as they were written.
+	Lifted map[string]string
 	// Derived lists the options that nobody wrote, but that fall back to another.
 	Derived []string
 }

@@ -46,12 +46,14 @@ func (r *Resolved) takes(name string) bool {
 
 // lift moves standard options out of the maps in which they were written, and refuses reserved ones.
 func (r *Resolved) lift(c Config) {
+	r.Lifted = map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(r.Parameters)) {
 		switch {
 		case !MayBeDeclared(name):
 		case c.Declares != nil && c.Declares(name):
 			r.Declared = append(r.Declared, name)
 		case r.liftEntry(name, r.Parameters[name], origin{path: []string{"parameters"}, key: name}):
+			r.Lifted[name] = r.Parameters[name]
 			delete(r.Parameters, name)
 		}
 	}

@@ -138,6 +138,12 @@ func checkFlagText(c *checker) {
 			c.fail(option.Name, "The SDK splits `%s` at commas, so no element can hold one. Give each as an element of its own.", option.Name)
 		}
 	})
+	for pattern, image := range DecodeMap(c.Values[imageOverrides]) {
+		if strings.Contains(pattern+image, ",") {
+			c.fail(imageOverrides, "The SDK splits each override at its comma, so neither the expression nor the image can hold one.")
+			break
+		}
+	}
 	names := map[string][]string{Additional: slices.Collect(maps.Keys(DecodeMap(c.Values[Additional])))}
 	if c.Target.IsProgram() {
 		names["parameters"], names["parameters_wo"] = slices.AppendSeq(slices.Clone(c.UnknownParameters), maps.Keys(c.Parameters)), c.SecretNames

@@ -26,6 +26,8 @@ var sdkCases = map[string][]ruleCase{
 	"flag-text": {
 		pythonBatch.experiments("a,b").fails(Experiments, "splits `experiments` at commas"),
 		javaBatch.with("files_to_stage", `["a,b.jar"]`).fails("advanced_options.files_to_stage", "at commas"),
+		javaBatch.with(imageOverrides, `{"a{1,2}":"b"}`).fails("advanced_options."+imageOverrides, "at its comma"),
+		javaBatch.with(imageOverrides, `{"a.*":"b","c":"d"}`).passes(),
 		javaBatch.parameters("--input", "a").fails("parameters", `"--input" cannot be the name of a flag`),
 		javaBatch.secrets("a b").fails("parameters_wo", "without dashes in front"),
 		flexJava.with(Additional, `{"a=b":"c"}`).fails(Additional, "cannot be the name of a flag"),

@@ -115,6 +115,9 @@ var templateRules = []*Rule{
 		for _, declared := range c.declared() {
 			value, given := c.Parameters[declared.Name]
 			if !given {
+				value, given = c.Secrets[declared.Name]
+			}
+			if !given {
 				continue
 			}
 			// The value is never quoted: it may be sensitive.

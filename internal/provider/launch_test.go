@@ -181,7 +181,7 @@ func TestSecretsStayOutOfStateLabelsAndDiagnostics(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		const secret, sensitive = `hunter"2`, "sensitive-topic"
 		c := w.classicStreaming().set(values{"parameters_wo": values{"password": secret}, "parameters": values{"topic": sensitive, "serviceAccount": "hidden@example.com"}})
-		echo := `Bad login hunter"2 {"password":"hunter\"2"} for ` + sensitive
+		echo := `Bad login hunter"2 {"password":"hunter\"2"} as hidden@example.com for ` + sensitive
 		w.fault(emulator.Fault{Effect: emulator.Refuse, Call: emulator.CallLaunch, Status: 400, Message: echo, Times: 1})
 		shown := c.mustFail("[redacted parameters_wo.password]").errors
 		w.fault(emulator.Fault{Effect: emulator.FailStart, Message: echo, Times: 1})

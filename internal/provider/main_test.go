@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"flag"
 	"os"
 	"runtime/debug"
 	"testing"
@@ -11,7 +12,7 @@ import (
 func TestMain(m *testing.M) {
 	// Sequences are the same on every run unless a seed is given.
 	if os.Getenv("RAPID_SEED") == "" {
-		_ = os.Setenv("RAPID_SEED", "1")
+		_ = flag.Set("rapid.seed", "1")
 	}
 	debug.SetGCPercent(800) // The simulations make much garbage and keep little.
 	testenv.Main(m)

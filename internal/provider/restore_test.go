@@ -97,7 +97,7 @@ func TestAnExpiredSnapshotNeverMeansAnEmptyStart(t *testing.T) {
 		"lost with state": func(c *core, before instance) { c.instance = before },
 	} {
 		for _, days := range []int{8, 40} {
-			t.Run(fmt.Sprint(name, " ", int(days)), func(t *testing.T) {
+			t.Run(fmt.Sprint(name, " ", days), func(t *testing.T) {
 				simulate(t, func(t *testing.T, w *world) {
 					c := w.javaSnapshots().launched()
 					before := c.instance

@@ -293,3 +293,17 @@ func TestRealTemplatesNameWhatTheyRequire(t *testing.T) {
 		}
 	})
 }
+
+func TestSecretsAndYAMLPathsAreCheckedAtPlan(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		c := w.resource(flex, values{
+			"name": "orders", "container_spec_gcs_path": "gs://bkt/described", "parameters": values{"outputTable": "t"}, "parameters_wo": values{"inputTopic": "hunter2"},
+		})
+		found := c.plan().errors
+		assert.Contains(t, found, "`inputTopic` does not match")
+		assert.NotContains(t, found, "hunter2")
+		assert.Empty(t, c.set(values{"parameters_wo": values{"inputTopic": "projects/p/topics/t"}}).plan().errors)
+
+		assert.Contains(t, w.resource(flex, values{"name": "orders", "yaml_pipeline": "gs://Not A Bucket/a.yaml"}).plan().errors, "Rule storage-path")
+	})
+}

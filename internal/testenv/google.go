@@ -29,9 +29,11 @@ func FakeKey(t testing.TB, universe string) (path string) {
 	t.Cleanup(tokens.Close)
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	require.NoError(t, err)
+	encoded, err := x509.MarshalPKCS8PrivateKey(key)
+	require.NoError(t, err)
 	text, err := json.Marshal(map[string]string{
 		"type": "service_account", "client_email": "test@example.invalid", "token_uri": tokens.URL, "universe_domain": universe,
-		"private_key": string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})),
+		"client_id": "1", "private_key_id": "1", "private_key": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded})),
 	})
 	require.NoError(t, err)
 	path = filepath.Join(t.TempDir(), "key.json")

@@ -3,16 +3,9 @@
 package sdks_test
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
-	"crypto/x509"
-	"encoding/json"
-	"encoding/pem"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/testenv"
 )
@@ -31,27 +24,10 @@ func launchAs(t *testing.T, w *world, f *front, token string) {
 	assert.Equal(t, map[string]bool{token: true}, tokens)
 }
 
-// key is a fake key in the only form that Java reads: with ids, and as PKCS #8.
-func key(w *world) (path string) {
-	content, err := os.ReadFile(testenv.FakeKey(w.t, "googleapis.com"))
-	require.NoError(w.t, err)
-	var fields object
-	require.NoError(w.t, json.Unmarshal(content, &fields))
-	private, err := rsa.GenerateKey(rand.Reader, 2048)
-	require.NoError(w.t, err)
-	encoded, err := x509.MarshalPKCS8PrivateKey(private)
-	require.NoError(w.t, err)
-	content, err = json.Marshal(with(fields, object{
-		"client_id": "1", "private_key_id": "1", "private_key": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded})),
-	}))
-	require.NoError(w.t, err)
-	return w.Write("key.json", string(content))
-}
-
 func TestDefaultCredentials(t *testing.T) {
 	eachSDK(t, func(t *testing.T, w *world) {
 		f := newFront(t, w)
-		w.Env = append(w.Env, "GOOGLE_APPLICATION_CREDENTIALS="+key(w))
+		w.Env = append(w.Env, "GOOGLE_APPLICATION_CREDENTIALS="+testenv.FakeKey(t, "googleapis.com"))
 		launchAs(t, w, f, testenv.KeyToken)
 	})
 }
@@ -59,7 +35,7 @@ func TestDefaultCredentials(t *testing.T) {
 func TestKey(t *testing.T) {
 	eachSDK(t, func(t *testing.T, w *world) {
 		f := newFront(t, w)
-		w.provider["credentials"] = key(w)
+		w.provider["credentials"] = testenv.FakeKey(t, "googleapis.com")
 		launchAs(t, w, f, testenv.KeyToken)
 	})
 }
@@ -67,7 +43,7 @@ func TestKey(t *testing.T) {
 func TestAccessTokenOutranksDefaultCredentials(t *testing.T) {
 	eachSDK(t, func(t *testing.T, w *world) {
 		f := newFront(t, w)
-		w.Env = append(w.Env, "GOOGLE_APPLICATION_CREDENTIALS="+key(w))
+		w.Env = append(w.Env, "GOOGLE_APPLICATION_CREDENTIALS="+testenv.FakeKey(t, "googleapis.com"))
 		w.provider = with(w.provider, object{"access_token": "given-token", "billing_project": "payer"})
 		launchAs(t, w, f, "given-token")
 		launch, _ := f.seen()
