@@ -25,7 +25,7 @@ var flatOptions = flat([]*Option{
 		Switch: valued("min_num_workers", everywhere...), normalize: zeroIsUnset,
 	},
 	{
-		Name: MaxWorkers, Kind: Int, Change: InFlight, Doc: "Most workers that autoscaling may use. The service's limit is 100 on Streaming Engine.",
+		Name: MaxWorkers, Kind: Int, Change: InFlight, Doc: "Most workers that autoscaling may use. On Streaming Engine the service's default is 100.",
 		Java: "maxNumWorkers", Python: "max_num_workers", Go: "max_num_workers", Classic: "maxWorkers", Flex: "maxWorkers", normalize: zeroIsUnset,
 	},
 	{
@@ -122,7 +122,7 @@ var flatOptions = flat([]*Option{
 	},
 	{
 		Name: StreamingEngine, Kind: Bool, Mode: Streaming, Change: Incompatible,
-		Doc:  "Keeps streaming state in the service rather than on the workers. Always on for Python and Go; off by default for Java.",
+		Doc:  "Keeps streaming state in the service rather than on the workers. Always on for Python and Go; for Java, off by default except on the Portable Runner.",
 		Java: "enableStreamingEngine", Python: "enable_streaming_engine", Classic: "enableStreamingEngine", Flex: "enableStreamingEngine",
 	},
 	{

@@ -79,8 +79,8 @@ func streamingAttributes() map[string]schema.Attribute {
 			"`snapshot` (Java and Python programs; keeps the state), `drain` or `cancel`." + changeNothing),
 		"on_incompatible_update": text("What follows when the new version cannot take over the state: `fail` (default), `drain` or `cancel`. The last two start it without the state." + changeNothing),
 		"drain_timeout":          text("How long to wait for a drain. Defaults to `1h`." + changeNothing),
-		"on_drain_timeout":       text("What follows then: `fail` (default; the job stays in state, draining), `cancel`, or `abandon` (on destroy; otherwise as `fail`)." + changeNothing),
-		"on_outside_update":      text("What follows when someone else updates the job: `redeploy` (default) or `keep`."),
+		"on_drain_timeout":       text("What follows after `drain_timeout`: `fail` (default; the job stays in state, draining), `cancel`, or `abandon` (on destroy; otherwise as `fail`)." + changeNothing),
+		"on_outside_update":      text("What follows when someone else updates the job: `redeploy` (default) or `keep`. A change to `redeploy` redeploys a job that was kept."),
 		"transform_name_mapping": textMap("Old step names to new ones; `\"\"` marks a deleted step. Sent with updates, and with restores of Java programs." + changeNothing),
 		"create_from_snapshot": text("Id of a snapshot to start from, for Java and Python programs. It is used by the launch that creates the resource, " +
 			"and by one after each change of this value, which stops the running job by the strategy (`update` drains)."),
