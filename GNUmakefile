@@ -26,7 +26,7 @@ demo: build bin/dataflow-executor bin/wordcount
 # Packages are tested side by side, so what they share is made first. The acceptance tests mostly wait.
 test: build
 	scripts/tool terraform
-	go test -short -timeout 30m -parallel 8 ./...
+	go test -short -count 1 -timeout 30m -parallel 8 ./...
 
 SEQUENCES ?= 1000
 test-faults:
@@ -34,7 +34,7 @@ test-faults:
 
 test-interop:
 	go test -C executor ./...
-	go test -timeout 60m -p 1 -parallel 2 -tags disable_grpc_modules,interop ./test/...
+	go test -count 1 -timeout 60m -p 1 -parallel 2 -tags disable_grpc_modules,interop ./test/...
 
 test-compat: build
 	for cli in terraform-1.11 terraform-1.15 tofu-1.11; do \
