@@ -91,12 +91,16 @@ func textDigest(path string) (string, error) {
 
 // combined is the digest of several files. It leaves out their paths, which differ between machines.
 func combined(files []string, digest func(path string) (string, error)) (string, error) {
-	digests := make([]any, len(files))
+	// A file may be listed many times, as go.mod is with each package.
+	digests, known := make([]any, len(files)), map[string]string{}
 	for i, file := range files {
-		var err error
-		if digests[i], err = digest(file); err != nil {
-			return "", err
+		if known[file] == "" {
+			var err error
+			if known[file], err = digest(file); err != nil {
+				return "", err
+			}
 		}
+		digests[i] = known[file]
 	}
 	return Hash(digests...), nil
 }

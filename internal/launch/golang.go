@@ -179,13 +179,15 @@ func goSDK(ctx context.Context, source Source) options.SDK {
 // packageSDK falls back to go.mod, since the list has no version for a module that is not downloaded.
 func packageSDK(ctx context.Context, source Source) (sdk options.SDK) {
 	packages, _ := source.listPackages(ctx)
+	lastRead := ""
 	for _, listed := range packages {
 		switch {
 		case listed.Module == nil:
 		case listed.Module.Path == beamModule:
 			return options.SDK{Version: strings.TrimPrefix(listed.Module.Version, "v")}
-		case listed.Module.Main:
-			requirements, _ := os.ReadFile(listed.Module.GoMod)
+		case listed.Module.Main && listed.Module.GoMod != lastRead:
+			lastRead = listed.Module.GoMod
+			requirements, _ := os.ReadFile(lastRead)
 			if match := beamRequirement.FindSubmatch(requirements); match != nil {
 				sdk.Version = string(match[1])
 			}

@@ -75,8 +75,11 @@ func (r *Resolved) overriddenDefaults(defaults Values) map[string]bool {
 // travelsAsParameter returns the declared parameter by which a flex launcher gets the option, or "".
 // The service refuses a launch that has it in the environment too.
 func (r *Resolved) travelsAsParameter(option *Option) string {
+	if r.Target != Flex || option.Flex == "" || option.isSwitchSet() {
+		return ""
+	}
 	for _, name := range r.Declared {
-		if r.Target == Flex && option.Flex != "" && !option.isSwitchSet() && option.hasFlag(name) {
+		if option.hasFlag(name) {
 			return name
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -48,31 +49,33 @@ func (c *checker) atParameter(name string) origin {
 
 // strayParameters maps each parameter that the template does not declare to the absent one that it resembles, or to "".
 func (c *checker) strayParameters() map[string]string {
-	given := c.givenParameters()
-	var declared, absent []string
+	given, declared := c.givenParameters(), map[string]bool{}
+	var absent []string
 	for _, parameter := range c.declared() {
-		if declared = append(declared, parameter.Name); !slices.Contains(given, parameter.Name) {
+		declared[parameter.Name] = true
+		if _, present := slices.BinarySearch(given, parameter.Name); !present {
 			absent = append(absent, parameter.Name)
 		}
 	}
-	strays := map[string]string{}
+	// Most jobs give only declared parameters, and need no look at the graph.
+	strays, graphOptions := map[string]string{}, sync.OnceValue(c.graphOptions)
 	for _, name := range given {
 		// A flex launch takes many standard options undeclared, but is on record as refusing this one.
 		standard := MayBeDeclared(name) && (name != "streaming" || c.Target != Flex)
-		if !standard && !slices.Contains(declared, name) && !c.graphTakes(name) {
+		if !standard && !declared[name] && graphOptions()[name] == nil {
 			strays[name] = NearMiss(name, absent)
 		}
 	}
 	return strays
 }
 
-// graphTakes reports whether a classic template's graph has an option that its metadata leaves out.
-func (c *checker) graphTakes(name string) bool {
+// graphOptions are those that a classic template's graph takes, which its metadata may leave out.
+func (c *checker) graphOptions() map[string]json.RawMessage {
 	var environment struct {
 		SDKPipelineOptions struct{ Options map[string]json.RawMessage }
 	}
 	_ = json.Unmarshal(c.Template.Environment, &environment) // A template without one takes nothing more.
-	return environment.SDKPipelineOptions.Options[name] != nil
+	return environment.SDKPipelineOptions.Options
 }
 
 const unknownParameter = "unknown-parameter"
