@@ -18,7 +18,7 @@ func (s scenario) manyLabels(count int) scenario {
 	return s
 }
 
-var googleTemplate = classicBatch.given(func(f *Facts) { f.TemplateURL = "gs://dataflow-templates-europe-west1/latest/Word_Count" })
+var googleTemplate = classicBatch.from("gs://dataflow-templates-europe-west1/latest/Word_Count")
 
 var identityCases = map[string][]ruleCase{
 	"job-name": {

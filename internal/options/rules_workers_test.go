@@ -41,7 +41,7 @@ var workerCases = map[string][]ruleCase{
 		autoscaledJava.with(MaxWorkers, "30", NumWorkers, "2").passes(), autoscaledJava.with(StreamingEngine, "true").passes(),
 		autoscaledJava.with(StreamingMode, "AT_LEAST_ONCE").passes(), autoscaledJava.experiments("enable_streaming_engine").passes(),
 		autoscaledJava.with(PortableRunner, "true").passes(), autoscaledJava.with(Image, customImage).passes(), autoscaledJava.with(prime, "true").passes(),
-		autoscaledJava.defaults(StreamingEngine, "true").passes(), autoscaledJava.given(func(f *Facts) { f.Restores = "update_strategy" }).passes(),
+		autoscaledJava.defaults(StreamingEngine, "true").passes(), autoscaledJava.restoring().passes(),
 		pythonStream.with(Autoscaling, "THROUGHPUT_BASED").passes(), flexJavaStream.with(Autoscaling, "THROUGHPUT_BASED").passes(),
 		flexPython.with(Autoscaling, "THROUGHPUT_BASED").defaults(StreamingEngine, "false").passes(), javaStream.passes(),
 	},

@@ -1,21 +1,17 @@
 package options
 
 import (
-	"flag"
 	"maps"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/templatefile"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
-	// Properties get the same inputs on every run unless a seed is given.
-	if os.Getenv("RAPID_SEED") == "" {
-		_ = flag.Set("rapid.seed", "1")
-	}
+	testenv.FixSeed()
 	m.Run()
 }
 

@@ -102,10 +102,12 @@ func (c *core) parse(kind string, block values) resources.Object {
 }
 
 // start is a new provider process, as each of Terraform's walks has.
-func (c *core) start() tfprotov6.ProviderServer {
-	server := NewServer(c.environment())
+func (c *core) start() tfprotov6.ProviderServer { return c.startIn(c.environment()) }
+
+func (c *core) startIn(environment Environment) tfprotov6.ProviderServer {
+	server := NewServer(environment)
 	if c.ordinary {
-		server = (&dataflow{Environment: c.environment()}).frameworkServer()
+		server = (&dataflow{Environment: environment}).frameworkServer()
 	}
 	response, err := server.ConfigureProvider(context.Background(), &tfprotov6.ConfigureProviderRequest{Config: c.encode("provider", c.parse("provider", c.provider))})
 	require.NoError(c.t, err)

@@ -24,6 +24,12 @@ func simulate(t *testing.T, test func(t *testing.T, w *world)) {
 	}
 }
 
+// inWorld is simulate for a test on which the emulator's unverified behaviours have no bearing.
+func inWorld(t *testing.T, test func(t *testing.T, w *world)) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) { test(t, newWorld(t)) })
+}
+
 var bothSettings = map[string][]emulator.Switch{"switches-off": nil, "switches-on": emulator.AllSwitches()}
 
 func jarBytes(code string, modified time.Time) []byte {

@@ -123,8 +123,9 @@ func TestAccGoldenStates(t *testing.T) {
 			defer service.Close()
 			s.Env = append(s.Env, "DATAFLOW_EMULATOR_HOST="+service.Listener.Addr().String())
 			s.Write("terraform.tfstate", string(read("state.json")))
+			addresses := s.Run("state", "list")
 			for kind := range schemas().ResourceSchemas {
-				assert.Contains(t, s.Run("state", "list"), kind+".")
+				assert.Contains(t, addresses, kind+".")
 			}
 			assert.NotContains(t, s.Run("plan", "-detailed-exitcode"), "Warning")
 		})

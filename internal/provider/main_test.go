@@ -1,8 +1,6 @@
 package provider
 
 import (
-	"flag"
-	"os"
 	"runtime/debug"
 	"testing"
 
@@ -10,10 +8,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// Sequences are the same on every run unless a seed is given.
-	if os.Getenv("RAPID_SEED") == "" {
-		_ = flag.Set("rapid.seed", "1")
-	}
+	testenv.FixSeed()
 	debug.SetGCPercent(800) // The simulations make much garbage and keep little.
 	testenv.Main(m)
 }

@@ -21,12 +21,6 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
 )
 
-// inWorld is simulate for a test on which the emulator's unverified behaviours have no bearing.
-func inWorld(t *testing.T, test func(t *testing.T, w *world)) {
-	t.Parallel()
-	synctest.Test(t, func(t *testing.T) { test(t, newWorld(t)) })
-}
-
 // route is one way to launch a job.
 type route struct {
 	kind             string

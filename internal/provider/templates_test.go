@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -58,10 +56,8 @@ func (c *core) planWhere(suffix string, status int, body string) *plan {
 		}
 		return nil
 	}}
-	server, p := NewServer(environment), &plan{config: c.parse(c.kind, c.config)}
-	_, err := server.ConfigureProvider(context.Background(), &tfprotov6.ConfigureProviderRequest{Config: c.encode("provider", c.parse("provider", c.provider))})
-	require.NoError(c.t, err)
-	p.values, p.private, _ = c.planChange(server, p, instance{})
+	p := &plan{config: c.parse(c.kind, c.config)}
+	p.values, p.private, _ = c.planChange(c.startIn(environment), p, instance{})
 	return p
 }
 
@@ -296,9 +292,7 @@ func TestRealTemplatesNameWhatTheyRequire(t *testing.T) {
 
 func TestSecretsAndYAMLPathsAreCheckedAtPlan(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		c := w.resource(flex, values{
-			"name": "orders", "container_spec_gcs_path": "gs://bkt/described", "parameters": values{"outputTable": "t"}, "parameters_wo": values{"inputTopic": "hunter2"},
-		})
+		c := w.described().set(values{"parameters": values{"outputTable": "t"}, "parameters_wo": values{"inputTopic": "hunter2"}})
 		found := c.plan().errors
 		assert.Contains(t, found, "`inputTopic` does not match")
 		assert.NotContains(t, found, "hunter2")

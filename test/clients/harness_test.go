@@ -30,9 +30,7 @@ const (
 // listen starts an emulator with a classic streaming template at gs://bkt/template.
 func listen(t *testing.T) *emulator.Server {
 	const phase = emulator.Duration(50 * time.Millisecond)
-	server, err := emulator.Listen(emulator.Settings{Pending: phase, WorkerStart: phase, Cancelling: phase, Draining: phase}, 0, 0)
-	require.NoError(t, err)
-	t.Cleanup(server.Close)
+	server := testenv.Emulator(t, emulator.Settings{Pending: phase, WorkerStart: phase, Cancelling: phase, Draining: phase})
 	require.NoError(t, server.PutObject("gs://bkt/template",
 		[]byte(`{"type": "JOB_TYPE_STREAMING", "environment": {"sdkPipelineOptions": {"options": {"topic": null}}}}`)))
 	return server

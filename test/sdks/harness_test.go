@@ -64,9 +64,7 @@ func eachSDK(t *testing.T, test func(*testing.T, *world)) {
 
 func newWorld(t *testing.T, sdk options.Target) *world {
 	const phase = emulator.Duration(50 * time.Millisecond)
-	server, err := emulator.Listen(emulator.Settings{Pending: phase, BatchRun: phase, Cancelling: phase, Draining: phase, Snapshot: phase}, 0, 0)
-	require.NoError(t, err)
-	t.Cleanup(server.Close)
+	server := testenv.Emulator(t, emulator.Settings{Pending: phase, BatchRun: phase, Cancelling: phase, Draining: phase, Snapshot: phase})
 	require.NoError(t, server.PutObject("gs://bkt/words.txt", []byte(words)))
 	w := &world{
 		Workspace: testenv.NewWorkspace(t, server.Environ()...), t: t, sdk: sdk, server: server,
