@@ -26,12 +26,13 @@ const (
 	CallSnapRead Call = "snapshot-read"
 	CallSnapDrop Call = "snapshot-delete"
 	CallSeries   Call = "monitoring"
+	CallRegistry Call = "registry"
 )
 
 // Calls lists every call.
 var Calls = []Call{
 	CallLaunch, CallValidate, CallTemplate, CallGet, CallList, CallStop, CallScale, CallArchive,
-	CallMessages, CallMetrics, CallSnapshot, CallSnapRead, CallSnapDrop, CallSeries,
+	CallMessages, CallMetrics, CallSnapshot, CallSnapRead, CallSnapDrop, CallSeries, CallRegistry,
 }
 
 // Effect is what a fault does.

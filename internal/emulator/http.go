@@ -51,6 +51,7 @@ func (e *Emulator) newRoutes() *http.ServeMux {
 	mux.HandleFunc("GET /v3/projects/{project}/timeSeries", func(w http.ResponseWriter, r *http.Request) {
 		e.serveCall(w, r, CallSeries, e.listTimeSeries)
 	})
+	mux.Handle("/v2/", e.newRegistry())
 	e.addControlRoutes(mux)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		writeError(w, failure(http.StatusNotFound, "The emulator does not serve %s %s.", r.Method, r.URL.Path))

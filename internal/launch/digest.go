@@ -43,7 +43,7 @@ func (s *Spec) HasContent() bool {
 func (l *Launcher) Content(ctx context.Context, spec *Spec) (content Content, err error) {
 	switch source := spec.Source; {
 	case spec.Target.IsProgram():
-		content, err = l.contents.get(ctx, spec.ContentKey(), func() (Content, error) { return l.programContent(ctx, spec) })
+		content, err = l.contents.Get(ctx, spec.ContentKey(), func() (Content, error) { return l.programContent(ctx, spec) })
 	case spec.HasContent():
 		content, err = l.objectContent(ctx, cmp.Or(source.YAML, source.Template))
 	}
@@ -124,7 +124,7 @@ func (l *Launcher) versionedDigest(
 	if err != nil {
 		return "", err
 	}
-	return l.digests.get(ctx, fmt.Sprintln(kind, path, info.Size(), info.ModTime().UnixNano()), func() (string, error) {
+	return l.digests.Get(ctx, fmt.Sprintln(kind, path, info.Size(), info.ModTime().UnixNano()), func() (string, error) {
 		file, err := os.Open(path)
 		if err != nil {
 			return "", err

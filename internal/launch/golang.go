@@ -201,7 +201,7 @@ func (l *Launcher) goSources(ctx context.Context, source Source) (Content, error
 			func(path string) bool { return path == "" })
 		return combined(binaries, func(path string) (string, error) { return l.versionedDigest(ctx, "bytes", path, bytesDigest) })
 	}
-	return l.packages.get(ctx, source.packageKey(), func() (Content, error) {
+	return l.packages.Get(ctx, source.packageKey(), func() (Content, error) {
 		packages, err := source.listPackages(ctx)
 		// The order of the list depends on which dependencies happen to be downloaded.
 		slices.SortFunc(packages, func(a, b goPackage) int { return strings.Compare(a.ImportPath, b.ImportPath) })

@@ -66,7 +66,7 @@ func (l *Launcher) Inspect(ctx context.Context, spec *Spec, facts *options.Facts
 }
 
 func (l *Launcher) bucket(ctx context.Context, name string) (gcp.Bucket, error) {
-	return l.buckets.get(ctx, name, func() (gcp.Bucket, error) { return l.client.Bucket(ctx, name) })
+	return l.buckets.Get(ctx, name, func() (gcp.Bucket, error) { return l.client.Bucket(ctx, name) })
 }
 
 // stagingExpiry finds the first lifecycle rule to delete the job's staged files, if one does.

@@ -179,7 +179,7 @@ func (l *Launcher) partDigest(ctx context.Context, p part) (string, error) {
 	if !p.archive && filepath.Ext(p.path) != ".py" && object.Checksum != "" {
 		return Hash(object.Checksum, object.Size), nil // Not worth a download at every plan.
 	}
-	return l.digests.get(ctx, fmt.Sprint(kind, object), func() (string, error) { return digest(l.openObject(ctx, object), object.Size) })
+	return l.digests.Get(ctx, fmt.Sprint(kind, object), func() (string, error) { return digest(l.openObject(ctx, object), object.Size) })
 }
 
 func archiveDigest(file io.ReaderAt, size int64) (string, error) {

@@ -4,12 +4,13 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"sync"
 
 	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/memo"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/registry"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/templatefile"
 )
 
@@ -18,18 +19,20 @@ const maxPrograms = 4
 
 // Launcher is shared by the resources of one Terraform run, which read each template and file once between them.
 type Launcher struct {
+	Registry *registry.Client
+
 	client       *gcp.Client
 	standIn      StandIn
 	slots        semaphore
-	setupFolders memo[string, semaphore]
+	setupFolders memo.Map[string, semaphore]
 
-	objects   memo[string, gcp.Object]
-	templates memo[gcp.Object, *templatefile.File]
-	buckets   memo[string, gcp.Bucket]
-	digests   memo[string, string]
-	packages  memo[string, Content]
-	contents  memo[string, Content]
-	sdks      memo[string, options.SDK]
+	objects   memo.Map[string, gcp.Object]
+	templates memo.Map[gcp.Object, *templatefile.File]
+	buckets   memo.Map[string, gcp.Bucket]
+	digests   memo.Map[string, string]
+	packages  memo.Map[string, Content]
+	contents  memo.Map[string, Content]
+	sdks      memo.Map[string, options.SDK]
 }
 
 // StandIn takes the place of running a command. The end of ctx takes the place of a kill.
@@ -37,22 +40,22 @@ type StandIn func(ctx context.Context, cmd *exec.Cmd) error
 
 // New returns a launcher that has read nothing yet. With a nil standIn, it runs real processes.
 func New(client *gcp.Client, standIn StandIn) *Launcher {
-	return &Launcher{client: client, standIn: standIn, slots: make(semaphore, maxPrograms)}
+	return &Launcher{Registry: registry.New(client), client: client, standIn: standIn, slots: make(semaphore, maxPrograms)}
 }
 
 // Forget drops what was seen of a source, which this apply may have uploaded or built since.
 // Content stays cached by version, so an unchanged file is not read again.
 func (l *Launcher) Forget(source Source) {
 	for _, url := range []string{source.Template, source.Template + templatefile.MetadataSuffix, source.YAML, source.Jar, source.File} {
-		l.objects.forget(url)
+		l.objects.Forget(url)
 	}
-	l.packages.forget(source.packageKey())
-	l.contents.entries.Clear()
-	l.sdks.forget(source.sdkKey())
+	l.packages.Forget(source.packageKey())
+	l.contents.Clear()
+	l.sdks.Forget(source.sdkKey())
 }
 
 func (l *Launcher) stat(ctx context.Context, url string) (gcp.Object, error) {
-	return l.objects.get(ctx, url, func() (gcp.Object, error) { return l.client.Stat(ctx, url) })
+	return l.objects.Get(ctx, url, func() (gcp.Object, error) { return l.client.Stat(ctx, url) })
 }
 
 // Prepared is a spec that is ready to submit: its program is built or downloaded, and its files exist.
@@ -124,29 +127,3 @@ func (p *Prepared) render(submission Submission) (options.Rendered, error) {
 	}
 	return job.Render()
 }
-
-// memo computes each key's value once, however many ask for it at the same time.
-type memo[K comparable, V any] struct{ entries sync.Map }
-
-// memoEntry is waited for on a channel, since a goroutine that waits for a lock holds up the tests' simulated clock.
-type memoEntry[V any] struct {
-	done  chan struct{}
-	value V
-	err   error
-}
-
-func (m *memo[K, V]) get(ctx context.Context, key K, compute func() (V, error)) (V, error) {
-	stored, asked := m.entries.LoadOrStore(key, &memoEntry[V]{done: make(chan struct{})})
-	entry := stored.(*memoEntry[V]) //nolint:forcetypeassert // Nothing else is stored.
-	if !asked {
-		entry.value, entry.err = compute()
-		close(entry.done)
-	}
-	<-entry.done
-	if ctx.Err() != nil {
-		m.forget(key) // One resource's timeout is not the others'.
-	}
-	return entry.value, entry.err
-}
-
-func (m *memo[K, V]) forget(key K) { m.entries.Delete(key) }

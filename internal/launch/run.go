@@ -87,7 +87,7 @@ func (p *Prepared) awaitTurn(ctx context.Context) (release func(), err error) {
 	leaveFolder := func() {}
 	if setup := p.Values["setup_file"]; setup != "" {
 		folder, _ := filepath.EvalSymlinks(filepath.Dir(p.Source.absolute(setup))) // Prepare has seen that it exists.
-		turn, _ := p.launcher.setupFolders.get(ctx, folder, func() (semaphore, error) { return make(semaphore, 1), nil })
+		turn, _ := p.launcher.setupFolders.Get(ctx, folder, func() (semaphore, error) { return make(semaphore, 1), nil })
 		if leaveFolder, err = turn.take(ctx); err != nil {
 			return nil, err
 		}

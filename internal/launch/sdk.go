@@ -16,7 +16,7 @@ func (l *Launcher) SDK(ctx context.Context, spec *Spec) options.SDK {
 	if !spec.Target.IsProgram() {
 		return options.SDK{}
 	}
-	sdk, _ := l.sdks.get(ctx, spec.Source.sdkKey(), func() (options.SDK, error) {
+	sdk, _ := l.sdks.Get(ctx, spec.Source.sdkKey(), func() (options.SDK, error) {
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
 		switch spec.Target {

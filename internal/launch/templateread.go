@@ -50,7 +50,7 @@ func (l *Launcher) readTemplate(ctx context.Context, url string) (*templatefile.
 	case err != nil:
 		return nil, fmt.Errorf("%s cannot be read: %w", url, err)
 	}
-	return l.templates.get(ctx, object, func() (*templatefile.File, error) {
+	return l.templates.Get(ctx, object, func() (*templatefile.File, error) {
 		var content []byte
 		if object.Size <= maxTemplateBytes {
 			if content, err = l.client.Read(ctx, object, maxTemplateBytes+1); err != nil {
