@@ -83,6 +83,7 @@ func TestFaultCanNameEachCall(t *testing.T) {
 				emulator.CallSnapshot: c.snapshot(id), emulator.CallStop: c.request(id, "CANCELLED"),
 				emulator.CallSnapRead: c.call("GET", "snapshots", nil), emulator.CallSnapDrop: c.call("DELETE", "snapshots/"+snapshot, nil),
 				emulator.CallArchive: c.archive(ended), emulator.CallSeries: c.lag(id),
+				emulator.CallRegistry: c.call("GET", "/v2/_catalog", nil),
 			}
 			maps.DeleteFunc(struck, func(_ emulator.Call, a answer) bool { return a.code == 200 })
 			assert.Len(t, struck, 1)

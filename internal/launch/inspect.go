@@ -20,6 +20,9 @@ import (
 func (s *Spec) StaticFacts(facts *options.Facts) {
 	facts.SourcePath, facts.TemplateURL, facts.Secrets = s.Attribute(), s.Source.Template, s.Secrets
 	facts.LaunchOptions, facts.Args = s.Source.LaunchOptions, s.Source.Args
+	if s.Source.Container != nil {
+		facts.InlineImage = s.Source.Container.Image
+	}
 	if inStorage(s.Source.YAML) {
 		facts.TemplateURL = s.Source.YAML
 	} else {

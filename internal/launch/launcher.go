@@ -10,6 +10,7 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/memo"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/pipeline"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/registry"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/templatefile"
 )
@@ -33,6 +34,8 @@ type Launcher struct {
 	packages  memo.Map[string, Content]
 	contents  memo.Map[string, Content]
 	sdks      memo.Map[string, options.SDK]
+
+	javaVersions memo.Map[string, string]
 }
 
 // StandIn takes the place of running a command. The end of ctx takes the place of a kill.
@@ -65,6 +68,9 @@ type Prepared struct {
 	Content Content
 	// release is the digest of the file behind Google's `latest`.
 	release string
+	// images are the facts that Pin was given, and specWorker what it has put in the place of a flex spec's image for the workers.
+	images     pipeline.Version
+	specWorker string
 
 	launcher *Launcher
 	// dir holds a program's temporary files, and command starts it.
@@ -125,5 +131,9 @@ func (p *Prepared) render(submission Submission) (options.Rendered, error) {
 	if p.impersonatesForProgram() {
 		delete(job.Values, impersonation)
 	}
-	return job.Render()
+	rendered, err := job.Render()
+	if p.specWorker != "" && err == nil {
+		rendered.Environment[options.Lookup(options.Image).Flex] = p.specWorker
+	}
+	return rendered, err
 }

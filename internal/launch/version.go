@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -143,6 +144,7 @@ func (p *Prepared) Launched(wanted pipeline.Version) pipeline.Version {
 	v.ForgetLaunch()
 	v.PutSecretKeys(wanted)
 	p.Content.AddTo(v)
+	maps.Copy(v, p.images)
 	v.Put(pipeline.ReleaseDigest, p.release)
 	if p.Target == options.Python {
 		v.Put(pipeline.Beam, p.SDK.Version)

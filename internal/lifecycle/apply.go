@@ -172,7 +172,15 @@ func (op *operation) perform(ctx context.Context) error {
 
 func (op *operation) prepare(ctx context.Context) (*launch.Prepared, error) {
 	op.phase(ctx, "Preparing the launch")
-	return op.launcher.Prepare(ctx, op.wanted.Spec)
+	prepared, err := op.launcher.Prepare(ctx, op.wanted.Spec)
+	switch {
+	case err != nil:
+	case op.wanted.images != nil:
+		prepared.Pin(ctx, op.wanted.images)
+	case !op.wanted.KeepsTags:
+		prepared.Pin(ctx, op.launcher.Resolve(ctx, &op.wanted.Spec))
+	}
+	return prepared, err
 }
 
 // keepJob records the configuration for a job that already runs it, and resumes a wait that an earlier apply did not finish.

@@ -46,6 +46,9 @@ type Wanted struct {
 	NamePrefix string
 	// RepeatsEarlierRun lets a new resource run what a job that is in no state has already run.
 	RepeatsEarlierRun bool
+	// KeepsTags launches images as they are written. images, in a rollback, is the version whose digests are to be used.
+	KeepsTags bool
+	images    pipeline.Version
 	// Timeout bounds the apply. NameTimeout bounds the wait, before that, for a stopping job to free a new resource's name.
 	Timeout, NameTimeout time.Duration
 }

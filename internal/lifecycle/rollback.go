@@ -65,6 +65,7 @@ func (op *operation) rollBack(ctx context.Context, failure error) error {
 func (op *operation) reverse(ctx context.Context) (*operation, string) {
 	if op.handled = true; op.previous != nil {
 		op.launcher.Forget(op.previous.Source) // This apply may have overwritten it.
+		op.launcher.ForgetImages(ctx, &op.previous.Spec)
 	}
 	previous, obstacle := op.Rebuild(ctx, op.WayBack(), op.previous, op.wanted)
 	if previous == nil {
@@ -97,7 +98,7 @@ func (op *operation) standing(bad string) string {
 
 // redeployPrevious takes the way that keeps most of the pipeline's state. observed is how long the job may have been checked for.
 func (op *operation) redeployPrevious(ctx context.Context, observed time.Duration) error {
-	prepared, err := op.launcher.Prepare(ctx, op.wanted.Spec)
+	prepared, err := op.prepare(ctx)
 	if err != nil {
 		return err
 	}

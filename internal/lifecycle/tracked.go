@@ -46,6 +46,8 @@ type Tracked struct {
 	Follows string `json:"follows,omitempty"`
 	// Observed is the content at the configured source when a refresh last read it, if the job runs another.
 	Observed *launch.Content `json:"observed,omitempty"`
+	// Moved has the digests that the tags of the job's images stood for when a refresh last read them, if it was launched with others.
+	Moved map[pipeline.Role]string `json:"moved,omitempty"`
 	// Seen is the digest of a local source when a refresh last read it. An apply forgets it.
 	Seen string `json:"seen,omitempty"`
 	// SecretNames are the job's write-only parameters.
@@ -160,7 +162,7 @@ func (t *Tracked) observe(job *pb.Job) {
 	if t.see(job); t.Version.Adopted() {
 		ReadReport(job).overlay(t.Version, t.Project)
 	}
-	if t.State != stateRunning || !t.Streaming() {
+	if t.seeWorkerImage(job); t.State != stateRunning || !t.Streaming() {
 		return
 	}
 	if onEngine, shown := reportedEngine(job); shown && !t.Version.OnEngine() {

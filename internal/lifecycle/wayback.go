@@ -24,7 +24,8 @@ func (e *Engine) Rebuild(ctx context.Context, deployed pipeline.Version, previou
 	back.Version, back.Policy, back.Timeout = maps.Clone(previous.Version), wanted.Policy, wanted.Timeout
 	back.Health, back.Mapping, back.Stopped, back.WaitUntil = nil, inverse(wanted.Mapping, previous.Mapping), false, pipeline.WorkersReady
 	obstacle := back.takeSecrets(deployed, wanted)
-	for _, check := range []func(context.Context, pipeline.Version, *Wanted) string{e.pinRelease, e.checkArtifact, e.checkBeam} {
+	checks := []func(context.Context, pipeline.Version, *Wanted) string{e.pinRelease, e.checkArtifact, e.checkImages, e.checkBeam}
+	for _, check := range checks {
 		if obstacle == "" {
 			obstacle = check(ctx, deployed, &back)
 		}
@@ -81,6 +82,8 @@ func (e *Engine) pinRelease(ctx context.Context, deployed pipeline.Version, back
 	pinned := back.PinnedTo(release)
 	if _, err := e.launcher.ObjectDigest(ctx, pinned); gcp.IsNotFound(err) {
 		return "the previous release of Google's template, " + pinned + ", does not exist"
+	} else if err != nil {
+		return "the previous release of Google's template, " + pinned + ", cannot be read: " + err.Error()
 	} else if back.Source.YAML != "" {
 		back.Source.YAMLRelease = release
 	} else {
@@ -121,7 +124,11 @@ func (e *Engine) checkBeam(ctx context.Context, deployed pipeline.Version, back 
 
 // checkDistinct finds a change that lies in something which the provider cannot see, and so cannot undo.
 func (e *Engine) checkDistinct(ctx context.Context, deployed pipeline.Version, previous, wanted *Wanted) (obstacle string) {
-	changes := pipeline.Diff(deployed, wanted.Version).Paths(pipeline.InFlight, pipeline.Rerun)
+	next := maps.Clone(wanted.Version)
+	if !wanted.KeepsTags {
+		maps.Copy(next, e.launcher.Resolve(ctx, &wanted.Spec)) // This apply may have pushed a tag.
+	}
+	changes := pipeline.Diff(deployed, next).Paths(pipeline.InFlight, pipeline.Rerun)
 	visible := slices.DeleteFunc(slices.Clone(changes), func(path string) bool {
 		return path == pipeline.SourceVersion || strings.HasPrefix(path, "triggers.")
 	})
@@ -131,8 +138,10 @@ func (e *Engine) checkDistinct(ctx context.Context, deployed pipeline.Version, p
 	images := e.launcher.Images(ctx, &wanted.Spec)
 	// A new template, like a new trigger, suggests that an image has been built.
 	rebuilt := len(visible) < len(changes) || (!wanted.Target.IsProgram() && previous.ContentKey() != wanted.ContentKey())
-	for _, image := range e.launcher.Images(ctx, &previous.Spec) {
-		if rebuilt && slices.Contains(images, image) && launch.IsLatestImage(image) {
+	earlier := e.launcher.Images(ctx, &previous.Spec)
+	for _, role := range pipeline.Roles {
+		image, verified := earlier[role].Reference, deployed.Text(role.Digest()) != "" && (role == pipeline.Worker || next.Text(role.Digest()) != "")
+		if rebuilt && !verified && image != "" && image == images[role].Reference && launch.IsLatestImage(image) {
 			return "both versions use the image " + image + ", whose tag may have moved"
 		}
 	}

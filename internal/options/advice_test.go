@@ -22,7 +22,7 @@ var goodValues = Values{
 	WorkerRegion: "us-east1", WorkerZone: zoneB, Zone: zoneB, Subnetwork: nearbySubnet, ServiceAccount: workerAccount, KMSKey: regionalKey,
 	NumWorkers: "5", MaxWorkers: "30", StreamingEngine: "true", MachineType: "n4-standard-2", DiskSize: "50", DiskType: "pd-ssd",
 	Image:       customImage,
-	legacyImage: customImage, PortableRunner: "true", "gbek": "type:GcpSecret;version_name:v", "job_endpoint": "localhost:8099",
+	LegacyImage: customImage, PortableRunner: "true", "gbek": "type:GcpSecret;version_name:v", "job_endpoint": "localhost:8099",
 	"network_tags": `["a","b"]`,
 	Experiments:    `["a","b"]`, "files_to_stage": `["a","b.jar"]`,
 }

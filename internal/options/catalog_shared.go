@@ -38,7 +38,7 @@ var sharedOptions = []*Option{
 	},
 	{Name: "gbek", Doc: "Reference to the secret that encrypts GroupByKey data.", Java: "gbek", Python: "gbek"},
 	{
-		Name: legacyImage, Doc: "The older name of `sdk_container_image`.",
+		Name: LegacyImage, Doc: "The older name of `sdk_container_image`.",
 		Java: "workerHarnessContainerImage", Python: "worker_harness_container_image", Go: "worker_harness_container_image",
 	},
 	{

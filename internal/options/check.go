@@ -32,7 +32,8 @@ var (
 
 // Rules lists every rule.
 var Rules = slices.Concat([]*Rule{inputSize, optionType, optionConflict, reservedOption},
-	identityRules, storageRules, networkRules, workerRules, featureRules, sdkRules, programRules, templateRules, googleRules, mistakeRules)
+	identityRules, storageRules, networkRules, workerRules, featureRules, sdkRules, imageRules, programRules, templateRules, googleRules,
+	mistakeRules)
 
 // RetiredRules check nothing any more, and may still be named in skip_rules.
 var RetiredRules = []string{"zone-deprecated"}
@@ -93,6 +94,14 @@ type Facts struct {
 	// LendsCredentials is set when the program is run with the provider's credentials rather than its own.
 	LendsCredentials bool
 	StagingExpiry    *StagingExpiry
+
+	// Planning is set while the apply is still to come, and may upload or push what the rules have read.
+	Planning bool
+	// InlineImage is that of `container_spec`, and LaunchingJava the version of the command that runs a program.
+	WorkerImage, LauncherImage ImageFacts
+	InlineImage, LaunchingJava string
+	// ImagesMayChange is TemplateMayChange for the images.
+	ImagesMayChange bool
 
 	MissingBuckets, SoftDeleteBuckets []string
 	// MissingFiles maps the path of an attribute, joined by dots, to a local file that does not exist.

@@ -15,7 +15,7 @@ var ruleCases = func() map[string][]ruleCase {
 	all := map[string][]ruleCase{}
 	for _, cases := range []map[string][]ruleCase{
 		limitCases, gatheringCases, identityCases, storageCases, networkCases, workerCases, featureCases, sdkCases, templateCases, googleCases,
-		mistakeCases,
+		mistakeCases, imageCases,
 	} {
 		maps.Copy(all, cases)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-var olderNames = map[string]string{WorkerZone: Zone, Image: legacyImage}
+var olderNames = map[string]string{WorkerZone: Zone, Image: LegacyImage}
 
 // Meaning reduces the job's options to what they ask of the service, so that two spellings of one request are equal.
 // It leaves out what depends on the SDK's version, which can differ between a plan and its apply.

@@ -14,7 +14,7 @@ func TestARespellingIsNoChange(t *testing.T) {
 	for _, s := range []scenario{javaStream, pythonStream, goStream, flexJavaStream} {
 		for i, pair := range [][2]scenario{
 			{s.with(Zone, "europe-west1-b"), s.with(WorkerZone, "europe-west1-b")},
-			{s.with(legacyImage, customImage), s.with(Image, customImage)},
+			{s.with(LegacyImage, customImage), s.with(Image, customImage)},
 			{s.with(Network, "vpc"), s.with(Network, computeURL+"projects/acme-prod/global/networks/vpc")},
 			{s.with(Subnetwork, nearbySubnet), s.with(Subnetwork, "//compute.googleapis.com/projects/acme-prod/"+nearbySubnet)},
 			{s.with(DiskType, "pd-ssd"), s.with(DiskType, "compute.googleapis.com/projects//zones//diskTypes/pd-ssd")},

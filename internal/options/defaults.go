@@ -6,7 +6,7 @@ import (
 )
 
 // rivals are options of which a resource's choice overrides the provider's default for any.
-var rivals = [][]string{{WorkerRegion, WorkerZone, Zone}, {Network, Subnetwork}, {Image, legacyImage}}
+var rivals = [][]string{{WorkerRegion, WorkerZone, Zone}, {Network, Subnetwork}, {Image, LegacyImage}}
 
 // withRivals lists an option and those that override its default.
 func withRivals(name string) []string {

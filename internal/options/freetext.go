@@ -56,7 +56,7 @@ var openChoices = map[string]*regexp.Regexp{
 
 // resourceNames name cloud resources. Any text could be one, so they show only from their own attribute or a default.
 var resourceNames = []string{
-	Network, Subnetwork, networkTags, ServiceAccount, "impersonate_service_account", KMSKey, Image, legacyImage, DiskType,
+	Network, Subnetwork, networkTags, ServiceAccount, "impersonate_service_account", KMSKey, Image, LegacyImage, DiskType,
 }
 
 // localFiles are named in errors, which would be of no use otherwise.

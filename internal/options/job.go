@@ -151,7 +151,9 @@ func (j *Job) UsesFlexRS() bool {
 }
 
 // OnArm reports whether the workers have Arm processors.
-func (j *Job) OnArm() bool {
-	family, _, _ := strings.Cut(j.Values[MachineType], "-")
-	return slices.Contains([]string{"t2a", "c4a", "n4a"}, family)
+func (j *Job) OnArm() bool { return isArm(j.Values[MachineType]) }
+
+func isArm(machineType string) bool {
+	family, _, _ := strings.Cut(machineType, "-")
+	return slices.Contains([]string{"t2a", "c4a", "n4a", "a4x"}, family)
 }

@@ -219,5 +219,5 @@ const (
 	LauncherTimeout = "launcher_timeout_seconds"
 	PortableRunner  = "portable_runner"
 	ResourceHints   = "resource_hints"
-	legacyImage     = "worker_harness_container_image"
+	LegacyImage     = "worker_harness_container_image"
 )

@@ -75,9 +75,9 @@ func (j *Job) sentValues() Values {
 		sent.Values[PortableRunner] = "true"
 	}
 	if image := sent.Values[Image]; image != "" && j.Target.IsProgram() {
-		delete(sent.Values, legacyImage) // Go refuses the pair even when they agree.
+		delete(sent.Values, LegacyImage) // Go refuses the pair even when they agree.
 		if j.SDK.Before(map[Target]string{Java: "2.30", Python: "2.30", Go: "2.40"}[j.Target]) {
-			sent.Values[legacyImage] = image
+			sent.Values[LegacyImage] = image
 			delete(sent.Values, Image)
 		}
 	}

@@ -28,7 +28,11 @@ var (
 		Name: "replacement-name",
 		Doc:  "When a rename stops a live job, no other job is active under the new name. One that this provider launched is a warning.",
 	}
-	ResourceRules = []*Rule{UnknownName, ReplacementSource, ReplacementName, UntrackedContent, {
+	MovedTag = &Rule{
+		Name: "moved-tag",
+		Doc:  "Workers are launched by their image's digest, and a streaming job is redeployed when the tag of one of its images moves.",
+	}
+	ResourceRules = []*Rule{UnknownName, ReplacementSource, ReplacementName, UntrackedContent, MovedTag, {
 		Name: EarlierRunRule,
 		Doc:  "At apply: a new resource does not repeat a finished batch job that a killed apply launched from the same configuration.",
 	}}

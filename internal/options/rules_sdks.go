@@ -7,15 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/google/go-containerregistry/pkg/name"
 )
 
 var (
-	officialImage = regexp.MustCompile(`(?:^|/)beam_(java|python|go)([0-9.]*)_sdk:(\d+\.\d+\.\d+)(?:@.*)?$`)
-	packageFile   = regexp.MustCompile(`\.(tar|tar\.gz|whl|zip)$`)
-	valueInKey    = regexp.MustCompile(`(?s)([=\s]).+`)
-	flagName      = regexp.MustCompile(`^[^-=\s\x00][^=\s\x00]*$`)
+	packageFile = regexp.MustCompile(`\.(tar|tar\.gz|whl|zip)$`)
+	valueInKey  = regexp.MustCompile(`(?s)([=\s]).+`)
+	flagName    = regexp.MustCompile(`^[^-=\s\x00][^=\s\x00]*$`)
 )
 
 // minimumVersions gives, for Java, Python and Go, the first Beam version with a feature.
@@ -63,41 +60,6 @@ var sdkRules = []*Rule{
 			}
 		}
 	}},
-	{Name: "image", Doc: "The worker image is one well-formed reference.", check: func(c *checker) {
-		if c.set(Image) && c.set(legacyImage) && c.Values[Image] != c.Values[legacyImage] {
-			c.fail(legacyImage, "This is the older name of `sdk_container_image`, which has another value. Remove it.")
-		}
-		if _, err := name.ParseReference(c.Values[Image]); c.set(Image) && (err != nil || strings.Contains(c.Values[Image], "://")) {
-			c.forbid(Image, "`%s` is %s, which is not an image reference. Write `HOST/PATH:TAG` or `HOST/PATH@sha256:DIGEST`, without a scheme.",
-				Image, c.shown(Image))
-		}
-	}},
-	{Name: "image-tag", Doc: "Warns when a job that may run for weeks has an image with the tag `latest`, or with no tag or digest.",
-		check: func(c *checker) {
-			if tag, err := name.NewTag(c.Values[c.imageOption()]); err == nil && c.Mode != Batch && tag.TagStr() == name.DefaultTag {
-				c.warn(c.imageOption(), "Each new worker pulls whatever `latest` is at that moment, and Terraform sees no change. Use a version tag "+
-					"or a digest.")
-			}
-		}},
-	{Name: "image-version", Doc: "Warns when a standard Beam image differs from the program in language, Python version or Beam version.",
-		check: func(c *checker) {
-			image := c.imageOption()
-			match := officialImage.FindStringSubmatch(c.Values[image])
-			switch {
-			case match == nil:
-			case c.Language != "" && Target(match[1]) != c.Language:
-				c.warn(image, "The image is for %s, but the pipeline is in %s.", Target(match[1]).Title(), c.Language.Title())
-			case c.SDK.Version != "" && match[3] != c.SDK.Version:
-				c.warn(image, "The image has Beam %s, but the program has %s. They must match.", match[3], c.SDK.Version)
-			case c.SDK.LanguageVersion != "" && match[2] != c.SDK.LanguageVersion:
-				c.warn(image, "The image has Python %s, but the program runs on %s. They must match.", match[2], c.SDK.LanguageVersion)
-			}
-		}},
-	{Name: "image-streaming", Doc: "Warns of image streaming on a program without a custom image.", check: func(c *checker) {
-		if c.on("enable_image_streaming") && c.Target.IsProgram() && c.hasNoImage() && !c.at("enable_image_streaming").provider {
-			c.warn("enable_image_streaming", "Image streaming helps only with a custom image. Set `sdk_container_image`.")
-		}
-	}},
 	{Name: "python-options", Doc: "Extra packages are archives, profilers are not mixed, the buffers are not empty, that for writes is a " +
 		"multiple of 256 KiB, and `use_gbek` is not set by hand.", check: func(c *checker) {
 		if slices.ContainsFunc(DecodeList(c.Values["extra_packages"]), func(file string) bool { return !packageFile.MatchString(file) }) {
@@ -136,16 +98,6 @@ var sdkRules = []*Rule{
 		}
 	}},
 }
-
-// imageOption is the one of the two that names the worker image.
-func (c *checker) imageOption() string {
-	if c.set(legacyImage) && !c.set(Image) {
-		return legacyImage
-	}
-	return Image
-}
-
-func (c *checker) hasNoImage() bool { return c.unset(Image) && c.unset(legacyImage) }
 
 func checkFlagText(c *checker) {
 	c.each(func(option *Option, value string) {

@@ -84,6 +84,20 @@ func (c *checker) adviceOnStray(name string) string {
 	return "A pipeline option belongs in `" + Additional + "`."
 }
 
+// failTemplate reports what the template, as it is now, would refuse.
+func (c *checker) failTemplate(certain bool, from origin, format string, args ...any) {
+	c.report(certain && !c.TemplateMayChange, from, format+"%s", append(args, c.uploadAdvice())...)
+}
+
+// uploadAdvice is for a plan that cannot know whether its apply replaces the template that it has read.
+func (c *checker) uploadAdvice() string {
+	if !c.Planning || c.TemplateMayChange || Bucket(c.TemplateURL) == "" || IsGoogleTemplate(c.TemplateURL) {
+		return ""
+	}
+	return "\n\nIf another resource uploads the template in this apply, set `source_version` to a value that the upload computes, " +
+		"such as its `crc32c`."
+}
+
 const unknownParameter = "unknown-parameter"
 
 var templateRules = []*Rule{
@@ -91,12 +105,13 @@ var templateRules = []*Rule{
 		check: func(c *checker) {
 			if c.TemplateProblem != "" {
 				c.report(false, origin{path: c.SourcePath},
-					"%s. The parameters are not checked now; they are checked before the launch if it can be read then.", c.TemplateProblem)
+					"%s. The parameters are not checked now; they are checked before the launch if it can be read then.%s", c.TemplateProblem,
+					c.uploadAdvice())
 			}
 		}},
 	{Name: "template-kind", Doc: "The file is the kind of template that the resource launches.", check: func(c *checker) {
 		if c.Template != nil && c.Template.Kind != templateKinds[c.Target] {
-			c.report(!c.TemplateMayChange, origin{path: c.SourcePath}, "%s is a %s, not a %s. %s", c.TemplateURL, c.Template.Kind,
+			c.failTemplate(true, origin{path: c.SourcePath}, "%s is a %s, not a %s. %s", c.TemplateURL, c.Template.Kind,
 				templateKinds[c.Target], map[templatefile.Kind]string{
 					templatefile.Classic:      "Launch it with dataflow_classic_template_job.",
 					templatefile.Flex:         "Launch it with dataflow_flex_template_job.",
@@ -122,7 +137,7 @@ var templateRules = []*Rule{
 				continue
 			}
 			if applies, certain, because := c.condition(declared, given); applies {
-				c.report(certain && declared.Default == "" && !c.TemplateMayChange, origin{path: []string{"parameters"}},
+				c.failTemplate(certain && declared.Default == "", origin{path: []string{"parameters"}},
 					"The template requires the parameter `%s`%s. %s", declared.Name, because, strings.TrimSpace(declared.HelpText))
 			}
 		}
@@ -145,7 +160,7 @@ var templateRules = []*Rule{
 			}
 			// The value is never quoted: it may be sensitive.
 			if failed, unusable := declared.Mismatches(value); len(failed) > 0 {
-				c.report(value != "" && len(failed) == len(declared.Regexes) && !c.TemplateMayChange, c.atParameter(declared.Name),
+				c.failTemplate(value != "" && len(failed) == len(declared.Regexes), c.atParameter(declared.Name),
 					"The value of `%s` does not match the template's pattern `%s`. %s", declared.Name, failed[0], strings.TrimSpace(declared.HelpText))
 			} else if len(unusable) > 0 {
 				c.report(false, c.atParameter(declared.Name),
@@ -161,10 +176,10 @@ var templateRules = []*Rule{
 			strays := c.strayParameters()
 			for _, name := range slices.Sorted(maps.Keys(strays)) {
 				if strays[name] != "" {
-					c.report(!c.TemplateMayChange, c.atParameter(name), "The template has no parameter `%s`. Did you mean `%s`?", name, strays[name])
+					c.failTemplate(true, c.atParameter(name), "The template has no parameter `%s`. Did you mean `%s`?", name, strays[name])
 				} else if !c.explainsParameter(name) {
-					c.report(false, c.atParameter(name), "The template does not declare `%s`, so the service may refuse it. %s", name,
-						c.adviceOnStray(name))
+					c.report(false, c.atParameter(name), "The template does not declare `%s`, so the service may refuse it. %s%s", name,
+						c.adviceOnStray(name), c.uploadAdvice())
 				}
 			}
 		}},
@@ -173,7 +188,7 @@ var templateRules = []*Rule{
 			c.each(func(option *Option, _ string) {
 				name := c.travelsAsParameter(option)
 				if name != "" && slices.ContainsFunc(c.declared(), func(declared templatefile.Parameter) bool { return declared.Name == name }) {
-					c.report(!c.TemplateMayChange, c.at(option.Name),
+					c.failTemplate(true, c.at(option.Name),
 						"The template takes this option as its parameter `%s`, and the service refuses a launch that has both. Keep the parameter.", name)
 				}
 			})

@@ -10,8 +10,13 @@ import (
 func causes(paths []string, running, wanted Version) (sentences []string) {
 	var attributes []string
 	moved := false
+	if len(paths) > 1 && running.Text(SourceVersion) == "" { // The content decides that, and an upload may come between Terraform's two plans.
+		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == SourceVersion })
+	}
 	for _, path := range paths {
-		if path != Content && path != RunPrint && path != RestartPrint {
+		if isImageDigest(path) {
+			sentences = append(sentences, movedTag(path, running, wanted))
+		} else if path != Content && path != RunPrint && path != RestartPrint {
 			attributes, moved = append(attributes, path), moved || Lookup(path).Local
 		}
 	}

@@ -158,7 +158,8 @@ func decideBatch(r *Record, goal *Goal) Decision {
 		return decision(Launch, cause)
 	}
 	deferred := slices.DeleteFunc(changes.Paths(NextLaunch, Incompatible), func(path string) bool {
-		return path == Content || path == RestartPrint || r.Version.Partial() || len(goal.Version.unknowns(InFlight)) > 0
+		return path == Content || path == RestartPrint || isImageDigest(path) ||
+			r.Version.Partial() || len(goal.Version.unknowns(InFlight)) > 0
 	})
 	return Decision{Action: None, Deferred: deferred}
 }

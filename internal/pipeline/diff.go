@@ -72,7 +72,11 @@ func changed(path string, running, wanted Version) bool {
 		return !hasFingerprint(wanted, running.Text(path))
 	case path == Content:
 		return wanted.Text(SourceVersion) == "" && otherContent(running, wanted)
+	case isImageDigest(path):
+		return bothKnownAndDiffer(path, running, wanted)
 	case !Differs(path, running, wanted), OnlySpells(path, wanted.Text(Implied+"."+path), running, wanted):
+		return false
+	case slices.Contains(WorkerImages, path) && sameImage(path, running, wanted):
 		return false
 	case Lookup(path).Local:
 		return !sameProgram(path, running, wanted)
@@ -210,11 +214,11 @@ func Unverified(running, wanted Version) (paths []string) {
 }
 
 // providerOnly are fields that no job could report.
-var providerOnly = []string{"triggers", SourceVersion, SecretsVersion, FromSnapshot, Content}
+var providerOnly = []string{"triggers", SourceVersion, SecretsVersion, FromSnapshot, Content, ImageDigests}
 
 // ofLaunch is true for what was found out when a job was launched, rather than configured.
 func ofLaunch(path string, _ Value) bool {
-	return path == Content || (Lookup(path).Class == Fact && path != Folder)
+	return path == Content || isImageDigest(path) || (Lookup(path).Class == Fact && path != Folder)
 }
 
 // ForgetLaunch is for a job that someone else has launched in the place of the one that ran v.

@@ -70,6 +70,9 @@ const (
 	ReleaseDigest = "template digest"
 	// Beam is the version of a Python interpreter's SDK.
 	Beam = "beam version"
+	// ImageDigests and SpecImages are maps by Role.
+	ImageDigests = "image digests"
+	SpecImages   = "spec images"
 	// SecretKeys lists the write-only parameters that the job was given, where that is known.
 	SecretKeys = "write-only names"
 	// OptionsDeferred is set once the recorded additional_pipeline_options wait for the next launch.
@@ -131,6 +134,7 @@ var fields = map[string]Field{
 	SecretsVersion:                {Class: Restart, Private: true},
 	FromSnapshot:                  {Class: Restart},
 	Content:                       {Class: Restart},
+	ImageDigests:                  {Class: Restart},
 	RestartPrint:                  {Class: Restart},
 
 	"labels":                {Class: NextLaunch, Private: true},
@@ -149,6 +153,7 @@ var fields = map[string]Field{
 	ReleaseDigest: {Class: Fact},
 	Beam:          {Class: Fact},
 	Folder:        {Class: Fact},
+	SpecImages:    {Class: Fact},
 
 	SecretKeys:      {Class: Fact},
 	OptionsDeferred: {Class: Fact},

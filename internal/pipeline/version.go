@@ -197,7 +197,7 @@ func (v Version) Fingerprint() (run, restart string) {
 			value.Text = fileNames(value.Text)
 		}
 		switch {
-		case path == Content, path == Interpreter, path == FromSnapshot, value.Text == "":
+		case path == Content, isImageDigest(path), path == Interpreter, path == FromSnapshot, value.Text == "":
 		case field.Class == Rerun:
 			runFields = append(runFields, path+"="+value.Text)
 		case field.Class >= Restart, field.Class == InFlight && !v.asksForEngine():

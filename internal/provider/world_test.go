@@ -89,7 +89,9 @@ func serve(handler http.Handler, request *http.Request) (response *http.Response
 	served.Body, served.Host = cmp.Or[io.ReadCloser](request.Body, http.NoBody), request.URL.Host
 	served.Header = canonical(request.Header)
 	handler.ServeHTTP(recorder, served)
-	return recorder.Result(), nil
+	response = recorder.Result()
+	response.Request = request
+	return response, nil
 }
 
 // canonical does to header names what the wire would.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
@@ -38,12 +39,13 @@ func (s *stored) refresh(ctx context.Context, settings *Settings) problem.List {
 	err := s.findRegion(ctx, settings)
 	var warnings problem.List
 	if err == nil {
+		settings.engine.AskAbout(ctx, s.tags(settings))
 		warnings, err = settings.engine.Refresh(ctx, &s.Tracked, &s.applied.Wanted)
 	}
 	if err != nil {
 		return problem.List{problem.From(err, "Cannot read job "+s.ID)}
 	}
-	warnings = append(warnings, s.seeContent(ctx, settings)...)
+	warnings = slices.Concat(warnings, s.seeContent(ctx, settings), settings.engine.SeeTags(ctx, &s.Tracked, s.tags(settings)))
 	settings.unplanned.add(s)
 	for _, name := range pipeline.Bounds {
 		was, is := before[name], s.Version[name]

@@ -175,7 +175,8 @@ func (c *config) checkSourceExists(ctx context.Context, jobID string, settings *
 		return nil
 	}
 	return options.ReplacementSource.Refuse(c.skippedRules(settings), c.Attribute(),
-		"The replacement would stop job %s and then fail, because %s does not exist. If this apply makes it, skip this rule.", jobID, lacking)
+		"The replacement would stop job %s and then fail, because %s does not exist. If this apply makes it, set `source_version` to a "+
+			"value that is computed then, such as the upload's `crc32c`.", jobID, lacking)
 }
 
 // checkDeclared stands in for the check by the service, which an update gets before its stop and a replacement cannot.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
@@ -17,7 +18,7 @@ const nameSuffixLength = 8
 // wanted reads a configuration with the provider's defaults. prior is nil for a new resource.
 func (j *job) wanted(ctx context.Context, attributes Object, prior *stored, settings *Settings, planning bool) *config {
 	c := j.decode(attributes)
-	c.planning = planning
+	c.planning, c.KeepsTags = planning, c.keepsTags(settings)
 	if c.Runner == "" {
 		c.inherit(settings)
 	}
@@ -106,6 +107,12 @@ func (c *config) templateMayChange(prior *stored) bool {
 		pipeline.Differs(pipeline.SourceVersion, prior.Version, c.Version)
 }
 
+// sourceAnnounced is templateMayChange for the rules, to which a first source_version says the same.
+func (c *config) sourceAnnounced(prior *stored) bool {
+	return c.planning && prior != nil && c.Version.Text(pipeline.SourceVersion) != "" &&
+		!same(c.attributes[pipeline.SourceVersion], prior.attributes[pipeline.SourceVersion])
+}
+
 // addFacts finds out what tells a change from a respelling. It reads nothing unless a field differs.
 func (c *config) addFacts(ctx context.Context, prior *stored, settings *Settings) {
 	if c.sourceUnknown() {
@@ -113,6 +120,7 @@ func (c *config) addFacts(ctx context.Context, prior *stored, settings *Settings
 	}
 	running := prior.Version
 	c.addContent(ctx, prior, settings)
+	c.addImages(ctx, prior, settings)
 	c.addImplied(ctx, prior, settings)
 	if pipeline.Differs(pipeline.Interpreter, running, c.Version) && running.Text(pipeline.Beam) != "" {
 		beam := settings.Launcher.SDK(ctx, &c.Spec).Version
@@ -157,32 +165,39 @@ func (c *config) addContent(ctx context.Context, prior *stored, settings *Settin
 	}
 }
 
-// inspect reads the template or the program, for the rules and for the launch.
+// inspect reads the template or the program, its images and its buckets, for the rules and for the launch.
 func (c *config) inspect(ctx context.Context, prior *stored, settings *Settings) {
-	if settings.Offline || c.sourceUnknown() {
+	if settings.Offline {
 		return
 	}
-	done := make(chan struct{})
-	var surroundings options.Facts
-	go func(spec launch.Spec) {
-		defer close(done)
-		if c.planning {
-			settings.Launcher.Inspect(ctx, &spec, &surroundings)
-		}
-	}(c.Spec)
-	if c.Target.IsProgram() {
-		c.SDK, c.facts.LendsCredentials = settings.Launcher.SDK(ctx, &c.Spec), settings.Launcher.LendsCredentials(&c.Spec)
-	} else {
-		file, err := settings.Launcher.TemplateOf(ctx, c.Source)
-		if c.facts.Template = file; err != nil && c.Source.Container == nil {
-			c.facts.TemplateProblem = strings.TrimSuffix(err.Error(), ".")
-		}
-		c.Mode, c.Language = launch.Describe(file)
-		c.facts.TemplateMayChange = c.templateMayChange(prior)
+	c.facts.Planning, c.facts.ImagesMayChange = c.planning, c.imagesMayChange(prior)
+	spec, launcher := c.Spec, settings.Launcher
+	if c.sourceUnknown() {
+		spec.Source = launch.Source{Executable: c.Source.Executable, WorkingDir: c.Source.WorkingDir}
 	}
-	<-done
-	c.facts.StagingExpiry, c.facts.MissingFiles = surroundings.StagingExpiry, surroundings.MissingFiles
-	c.facts.MissingBuckets, c.facts.SoftDeleteBuckets = surroundings.MissingBuckets, surroundings.SoftDeleteBuckets
+	var beside sync.WaitGroup // Each sets other facts.
+	defer beside.Wait()
+	beside.Go(func() {
+		if !c.planning {
+			launcher.ForgetImages(ctx, &spec)
+		}
+		launcher.InspectImages(ctx, &spec, &c.facts)
+	})
+	if c.sourceUnknown() {
+		return
+	} else if c.planning {
+		beside.Go(func() { launcher.Inspect(ctx, &spec, &c.facts) })
+	}
+	if c.Target.IsProgram() {
+		c.SDK, c.facts.LendsCredentials = launcher.SDK(ctx, &spec), launcher.LendsCredentials(&spec)
+		return
+	}
+	file, err := launcher.TemplateOf(ctx, c.Source)
+	if c.facts.Template = file; err != nil && c.Source.Container == nil {
+		c.facts.TemplateProblem = strings.TrimSuffix(err.Error(), ".")
+	}
+	c.Mode, c.Language = launch.Describe(file)
+	c.facts.TemplateMayChange = c.templateMayChange(prior) || c.sourceAnnounced(prior)
 }
 
 // checkLaunch finds all that is wrong with a launch of the configuration.
