@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"net/http"
 	"slices"
@@ -68,12 +69,22 @@ type Query struct {
 }
 
 // Jobs lists every page. Its items carry no labels. A list that the service calls incomplete is an error.
-func (c *Client) Jobs(ctx context.Context, query Query) ([]*pb.Job, error) {
+func (c *Client) Jobs(ctx context.Context, query Query) (jobs []*pb.Job, _ error) {
+	for page, err := range c.JobPages(ctx, query) {
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, page...)
+	}
+	return jobs, nil
+}
+
+// JobPages is Jobs a page at a time. It ends after an error.
+func (c *Client) JobPages(ctx context.Context, query Query) iter.Seq2[[]*pb.Job, error] {
 	request := &pb.ListJobsRequest{ProjectId: query.Project, Location: query.Region, Filter: max(query.Filter, pb.ListJobsRequest_ALL)}
 	if query.Name != "" {
 		request.Name = &query.Name
 	}
-	var jobs []*pb.Job
 	fetch := func(ctx context.Context, s *services, token string) (*pb.ListJobsResponse, error) {
 		list := s.jobs.ListJobs
 		if query.Region == "" {
@@ -87,19 +98,20 @@ func (c *Client) Jobs(ctx context.Context, query Query) ([]*pb.Job, error) {
 		}
 		return page, err
 	}
-	for page, err := range pages(ctx, c, c.dataflow, maxJobPages, fetch) {
-		if err != nil {
-			return nil, err
+	return func(yield func([]*pb.Job, error) bool) {
+		// The service may match names loosely or not at all, and a job that ends between two pages is on both.
+		seen := map[string]bool{"": true}
+		for page, err := range pages(ctx, c, c.dataflow, maxJobPages, fetch) {
+			jobs := slices.DeleteFunc(page.GetJobs(), func(job *pb.Job) bool {
+				repeated := seen[job.Id]
+				seen[job.Id] = true
+				return repeated || (query.Name != "" && job.Name != query.Name)
+			})
+			if !yield(jobs, err) {
+				return
+			}
 		}
-		jobs = append(jobs, page.Jobs...)
 	}
-	// The service may match names loosely or not at all, and a job that ends between two pages is on both.
-	seen := map[string]bool{"": true}
-	return slices.DeleteFunc(jobs, func(job *pb.Job) bool {
-		repeated := seen[job.Id]
-		seen[job.Id] = true
-		return repeated || (query.Name != "" && job.Name != query.Name)
-	}), nil
 }
 
 // RequestState asks for a drain or a cancel. The answer says nothing true about the job, so it is dropped.

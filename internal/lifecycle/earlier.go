@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
@@ -176,12 +175,8 @@ func (op *operation) replacementAdvice() string {
 
 // nameEarlierCopies can only warn: resources that share a name_prefix may rightly run the same thing.
 func (op *operation) nameEarlierCopies(ctx context.Context) {
-	entry, _ := op.regions.LoadOrStore(op.Location, sync.OnceValue(func() jobList {
-		jobs, _ := op.listByName(ctx, op.Location, "")
-		return jobs
-	}))
-	list, _ := entry.(func() jobList)
-	copies := slices.DeleteFunc(slices.Clone(list()), func(job *pb.Job) bool {
+	jobs, _ := op.before.Get(ctx, op.Location, func() (jobList, error) { return op.listByName(ctx, op.Location, "") })
+	copies := slices.DeleteFunc(slices.Clone(jobs), func(job *pb.Job) bool {
 		return len(job.Name) != len(op.Name) || !strings.HasPrefix(job.Name, op.wanted.NamePrefix) || gcp.Archived(job) ||
 			(ended(job) && job.CurrentState != stateDone) || op.claims.of(job.Id) != unclaimed
 	})

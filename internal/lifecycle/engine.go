@@ -14,6 +14,7 @@ import (
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/memo"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/pipeline"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 )
@@ -27,10 +28,10 @@ type Engine struct {
 	rollout  rollout
 	// vacated has the placements whose resources replace one that this run has stopped a streaming job of.
 	vacated sync.Map
-	// active has an activeList for each location.
-	active sync.Map
-	// regions has each region's jobs as they were before this run launched any under a name_prefix.
-	regions sync.Map
+	// ahead has a region for each location.
+	ahead sync.Map
+	// before has each region's jobs as they were before this run launched any under a name_prefix.
+	before memo.Map[gcp.Location, jobList]
 }
 
 // New returns an engine.

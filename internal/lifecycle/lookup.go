@@ -19,8 +19,12 @@ type jobList []*pb.Job
 
 func (e *Engine) listByName(ctx context.Context, location gcp.Location, name string) (jobList, error) {
 	jobs, err := e.client.Jobs(ctx, gcp.Query{Location: location, Name: name})
-	slices.SortStableFunc(jobs, func(a, b *pb.Job) int { return a.CreateTime.AsTime().Compare(b.CreateTime.AsTime()) })
-	return jobs, err
+	return jobList(jobs).oldestFirst(), err
+}
+
+func (l jobList) oldestFirst() jobList {
+	slices.SortStableFunc(l, func(a, b *pb.Job) int { return a.CreateTime.AsTime().Compare(b.CreateTime.AsTime()) })
+	return l
 }
 
 func (l jobList) find(id string) *pb.Job {

@@ -79,6 +79,7 @@ func (e *Engine) catchUpAnyName(ctx context.Context, t *Tracked, w *Wanted, how 
 			return s, err
 		}
 		id := t.ID
+		how.ahead = false
 		visited, guesses = append(visited, id), append(guesses, s.guesses...)
 		s.guesses = guesses
 		if s.doubtful, err = e.followTwin(ctx, t, w, how, s.sameName); err == nil && t.ID == id && t.mayBeRenamed(w, how) {
@@ -122,7 +123,7 @@ func (e *Engine) followTwin(ctx context.Context, t *Tracked, w *Wanted, how reac
 		case how.thorough, had, t.Streaming() && (t.Version.Partial() || !t.Live() || t.Stopping()) && (!w.Stopped || t.Asked != nil):
 			jobs, err = e.listByName(ctx, t.Location, name)
 		case w.Strategy == pipeline.Parallel && t.Live():
-			jobs, err = e.activeJobs(ctx, t.Location)
+			jobs, err = e.region(t.Location).activeJobs(ctx).await(ctx)
 			jobs = slices.DeleteFunc(slices.Clone(jobs), func(job *pb.Job) bool { return job.Name != name })
 		}
 		if err == nil {

@@ -31,7 +31,7 @@ func (e *Engine) Refresh(ctx context.Context, t *Tracked, applied *Wanted) (warn
 	hadRun := t.State == stateDone && !t.AnyLive() && !t.Version.Adopted()
 	s := sighting{job: e.listedAsItWas(ctx, t, applied)}
 	if s.job == nil {
-		s, err = e.catchUpAnyName(ctx, t, applied, reach{guesses: applied.KeepsOutsideUpdates})
+		s, err = e.catchUpAnyName(ctx, t, applied, reach{guesses: applied.KeepsOutsideUpdates, ahead: true})
 	}
 	if err == nil {
 		err = e.catchUpOthers(ctx, t, applied)

@@ -34,19 +34,28 @@ type reach struct {
 	thorough bool
 	// guesses is for a pipeline that others are expected to update: see continuedBy.
 	guesses bool
+	// ahead lets a refresh use what was read ahead for the job in state.
+	ahead bool
 }
 
 // catchUp moves t along the jobs that took over from it.
 func (e *Engine) catchUp(ctx context.Context, t *Tracked, how reach) (s sighting, err error) {
 	for visited := []string{t.ID}; ; visited = append(visited, t.ID) {
 		var next *pb.Job
-		if s.job, next, err = e.readTracked(ctx, t); err != nil {
+		ahead := how.ahead && len(visited) == 1
+		listedAhead := ahead && t.isOver() // A list must not be older than the read of the job.
+		if s.job, next, err = e.readTracked(ctx, t, ahead); err != nil {
 			return s, err
 		}
 		ours, replaces := next.GetLabels()[labelFollows] == t.ID, true
 		if next == nil && (how.thorough || !t.Live() || t.Pending != "") {
-			if s.sameName, err = e.listByName(ctx, t.Location, t.Name); err != nil {
-				return s, err
+			if listedAhead {
+				s.sameName, listedAhead = e.region(t.Location).namesakes(ctx, t.Name)
+			}
+			if !listedAhead {
+				if s.sameName, err = e.listByName(ctx, t.Location, t.Name); err != nil {
+					return s, err
+				}
 			}
 			if t.Missing && s.sameName.find(t.ID) != nil && len(visited) < notFoundRetries {
 				t.Missing = false // It is back, so the next read insists.
@@ -72,15 +81,24 @@ func (e *Engine) catchUp(ctx context.Context, t *Tracked, how reach) (s sighting
 	}
 }
 
-// readTracked reads the job, unless nothing more can be learnt of it, and the one that it names as its replacement.
-func (e *Engine) readTracked(ctx context.Context, t *Tracked) (job, replacement *pb.Job, err error) {
-	if pipeline.Ended(t.State) && t.State != stateUpdated && !t.Restoring && !t.Version.Adopted() {
+// isOver is true once nothing more can be learnt by reading the job.
+func (t *Tracked) isOver() bool {
+	return pipeline.Ended(t.State) && t.State != stateUpdated && !t.Restoring && !t.Version.Adopted()
+}
+
+// readTracked reads the job, and the one that it names as its replacement.
+func (e *Engine) readTracked(ctx context.Context, t *Tracked, ahead bool) (job, replacement *pb.Job, err error) {
+	if t.isOver() {
 		return nil, nil, nil
+	} else if ahead && t.Live() {
+		job = e.region(t.Location).job(ctx, t.ID, t.fields())
 	}
-	if !t.Missing {
+	if t.Missing {
+		if job, err = e.client.JobWith(ctx, t.Ref(), t.fields()); gcp.IsJobNotFound(err) {
+			err = nil
+		}
+	} else if job == nil {
 		job, err = e.find(ctx, t.Ref(), t.Name, t.fields())
-	} else if job, err = e.client.JobWith(ctx, t.Ref(), t.fields()); gcp.IsJobNotFound(err) {
-		err = nil
 	}
 	if job == nil {
 		t.Missing = t.Missing || err == nil

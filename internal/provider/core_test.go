@@ -35,6 +35,8 @@ type core struct {
 	instance
 	// ordinary leaves out the shortcut for unchanged resources.
 	ordinary bool
+	// inFleet has each plan refresh enough other resources first for the provider to read ahead.
+	inFleet bool
 	// skipRefresh is -refresh=false.
 	skipRefresh bool
 	// forceReplace is -replace.
@@ -201,6 +203,9 @@ func (c *core) planChange(
 // plan plans a destroy if the configuration is nil.
 func (c *core) plan() *plan {
 	server, p := c.start(), &plan{refreshed: !c.skipRefresh}
+	if c.inFleet {
+		c.refreshFleet(server)
+	}
 	if c.config != nil {
 		p.finalConfig = c.parse(c.kind, c.config)
 		p.config = maps.Clone(p.finalConfig)

@@ -210,20 +210,22 @@ func (m *model) applyStale(t *rapid.T) {
 	m.startAgain()
 }
 
-// planOnly saves no state. It also shows that the shortcut for unchanged resources agrees with the framework's own path.
+// planOnly saves no state. It also shows that the shortcut, and reading ahead, agree with the framework's own path.
 func (m *model) planOnly(t *rapid.T) {
 	m.ClearFaults()
 	time.Sleep(5 * time.Second)
 	quick := m.plan()
 	m.checkPlan(quick)
-	m.ordinary = true
-	ordinary := m.plan()
-	m.ordinary = false
-	require.Equal(t, ordinary.report, quick.report)
-	require.True(t, maps.EqualFunc(ordinary.prior.state, quick.prior.state, tftypes.Value.Equal), "the refreshed states differ")
-	require.True(t, maps.EqualFunc(ordinary.values, quick.values, tftypes.Value.Equal), "the plans differ")
-	require.Equal(t, decodePrivate(ordinary.prior.private), decodePrivate(quick.prior.private))
-	require.Equal(t, decodePrivate(ordinary.private), decodePrivate(quick.private))
+	for _, other := range []*bool{&m.ordinary, &m.inFleet} {
+		*other = true
+		p := m.plan()
+		*other = false
+		require.Equal(t, p.report, quick.report)
+		require.True(t, maps.EqualFunc(p.prior.state, quick.prior.state, tftypes.Value.Equal), "the refreshed states differ")
+		require.True(t, maps.EqualFunc(p.values, quick.values, tftypes.Value.Equal), "the plans differ")
+		require.Equal(t, decodePrivate(p.prior.private), decodePrivate(quick.prior.private))
+		require.Equal(t, decodePrivate(p.private), decodePrivate(quick.private))
+	}
 }
 
 // replace is `terraform taint`, `untaint`, or an apply with -replace.
