@@ -33,7 +33,7 @@ type core struct {
 	kind             string
 	provider, config values
 	instance
-	// ordinary leaves out the shortcut for unchanged resources.
+	// ordinary leaves out the shortcut.
 	ordinary bool
 	// inFleet has each plan refresh enough other resources first for the provider to read ahead.
 	inFleet bool

@@ -33,14 +33,6 @@ type proposal struct {
 	reviewed string
 }
 
-// propose is decide for a resource's own plan.
-func (j *job) propose(ctx context.Context, attributes Object, prior *stored, settings *Settings) *proposal {
-	if prior != nil {
-		settings.unplanned.remove(prior.ID)
-	}
-	return j.decide(ctx, attributes, prior, settings)
-}
-
 func (j *job) decide(ctx context.Context, attributes Object, prior *stored, settings *Settings) *proposal {
 	p := &proposal{prior: prior, wanted: j.wanted(ctx, attributes, prior, settings, true)}
 	tracked := &lifecycle.Tracked{}
@@ -96,44 +88,61 @@ func (p *proposal) edited() bool {
 	return false
 }
 
-// silent is true when there is nothing to say either.
-func (p *proposal) silent() bool { return p.unchanged() && !p.NeverDone && len(p.Undeployed) == 0 }
+// resourcePlan is the answer to a plan's request.
+type resourcePlan struct {
+	// attributes is nil for a destroy, and for a resource that stays as it is in state.
+	attributes Object
+	replace    []string
+	problems   problem.List
+}
 
-// ModifyPlan makes the whole plan: it decides, checks, and sets every computed attribute.
 func (j *job) ModifyPlan(ctx context.Context, request resource.ModifyPlanRequest, response *resource.ModifyPlanResponse) {
-	settings, attributes := j.shared.get(), ObjectOf(request.Config.Raw)
 	var prior *stored
 	if !request.State.Raw.IsNull() {
 		if prior = j.loadState(ctx, request.State, request.Private, &response.Diagnostics); prior == nil {
 			return
 		}
 	}
-	if attributes == nil {
-		response.Diagnostics.Append(Diagnostics(prior.reviewDestroy(settings)...)...)
-		return
-	}
-	p := j.propose(ctx, attributes, prior, settings)
-	if response.Diagnostics.Append(Diagnostics(p.checkSecrets()...)...); p.unchanged() {
+	planned := j.plan(ctx, ObjectOf(request.Config.Raw), prior, response.Private)
+	if planned.attributes != nil {
+		response.Plan.Raw = planned.attributes.value(request.Plan.Raw.Type())
+	} else if !request.Config.Raw.IsNull() {
 		response.Plan.Raw = request.State.Raw
-		response.Diagnostics.Append(Diagnostics(p.announceNeverDone()...)...)
-		return
+	}
+	for _, name := range planned.replace {
+		response.RequiresReplace = append(response.RequiresReplace, path.Root(name))
+	}
+	response.Diagnostics.Append(Diagnostics(planned.problems...)...)
+}
+
+// plan makes the whole plan: it decides, checks, and sets every computed attribute.
+func (j *job) plan(ctx context.Context, attributes Object, prior *stored, private privateState) (planned resourcePlan) {
+	settings := j.shared.get()
+	if attributes == nil {
+		return resourcePlan{problems: prior.reviewDestroy(settings)}
+	} else if prior != nil {
+		settings.unplanned.remove(prior.ID)
+	}
+	p := j.decide(ctx, attributes, prior, settings)
+	if p.unchanged() {
+		return resourcePlan{problems: append(p.checkSecrets(), p.announceNeverDone()...)}
 	}
 	p.reviewed = p.reviewedDigest(ctx, settings)
-	planned := p.planned()
+	planned.attributes = p.planned()
 	for _, name := range p.replacedBy {
-		if same(planned[name], prior.attributes[name]) {
+		if same(planned.attributes[name], prior.attributes[name]) {
 			name = "id" // Terraform ignores an attribute that looks the same.
 		}
-		response.RequiresReplace = append(response.RequiresReplace, path.Root(name))
+		planned.replace = append(planned.replace, name)
 	}
 	var problems problem.List
 	if prior == nil {
-		problems = j.planNew(ctx, p, planned, request.Private, response.Private, settings)
+		problems = j.planNew(ctx, p, planned.attributes, private, settings)
 	} else if problems = j.review(ctx, p, settings); len(problems.Errors()) == 0 {
 		problems = append(problems, p.announce(ctx, settings)...)
 	}
-	response.Plan.Raw = planned.value(request.Plan.Raw.Type())
-	response.Diagnostics.Append(Diagnostics(problems...)...)
+	planned.problems = append(p.checkSecrets(), problems...)
+	return planned
 }
 
 // planned sets the computed attributes. Terraform plans again at apply, and whatever is known here must hold then.

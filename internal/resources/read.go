@@ -17,14 +17,11 @@ import (
 
 // Read never removes the resource: a job that has ended stays, with its real state, and the plan says what follows.
 func (j *job) Read(ctx context.Context, request resource.ReadRequest, response *resource.ReadResponse) {
-	s, done := ctx.Value(refreshedKey{}).(refreshed)
-	if !done {
-		if s.stored = j.loadState(ctx, request.State, request.Private, &response.Diagnostics); s.stored == nil {
-			return
-		}
-		s.problems = s.refresh(ctx, j.shared.get())
+	s := j.loadState(ctx, request.State, request.Private, &response.Diagnostics)
+	if s == nil {
+		return
 	}
-	if response.Diagnostics.Append(Diagnostics(s.problems...)...); !response.Diagnostics.HasError() {
+	if response.Diagnostics.Append(Diagnostics(s.refresh(ctx, j.shared.get())...)...); !response.Diagnostics.HasError() {
 		response.Diagnostics.Append(result{&response.State, response.Private, response.Identity}.write(ctx, s.attributes, &s.Tracked)...)
 	}
 }

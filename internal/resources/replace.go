@@ -96,7 +96,7 @@ func (u *unplanned) tainted(ctx context.Context, j *job, next successor) (found 
 }
 
 // planNew reviews and completes the plan of a new resource, which may be the second half of a replacement.
-func (j *job) planNew(ctx context.Context, p *proposal, planned Object, from, into privateState, settings *Settings) problem.List {
+func (j *job) planNew(ctx context.Context, p *proposal, planned Object, kept privateState, settings *Settings) problem.List {
 	wanted := p.wanted
 	leaveOpen := func() {
 		planned.putUnknown(append(planned.among(jobOutputs), "last_action", "last_change", "loses_state")...)
@@ -111,7 +111,7 @@ func (j *job) planNew(ctx context.Context, p *proposal, planned Object, from, in
 	}
 	problems, old := j.review(ctx, p, settings), &private{}
 	var tainted *stored
-	if text, _ := from.GetKey(ctx, privateKey); json.Unmarshal(text, old) != nil {
+	if text, _ := kept.GetKey(ctx, privateKey); json.Unmarshal(text, old) != nil {
 		if tainted = settings.unplanned.tainted(ctx, j, next); tainted != nil {
 			old = &private{tainted.Tracked, tainted.applied.Protected, tainted.applied.OnDelete == pipeline.AbandonJob}
 		}
@@ -120,7 +120,7 @@ func (j *job) planNew(ctx context.Context, p *proposal, planned Object, from, in
 		problems = append(problems, wanted.planHandover(ctx, tainted, &next, settings)...)
 	}
 	text, _ := json.Marshal(next)
-	into.SetKey(ctx, successorKey, text)
+	kept.SetKey(ctx, successorKey, text)
 
 	if next.Handover != nil {
 		leaveOpen()

@@ -1,16 +1,15 @@
 package resources
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
 	"sync"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 )
 
 // Server is every interface that the framework serves. The plugin server looks for each at run time, so a wrapper must keep them.
@@ -21,9 +20,8 @@ type Server interface {
 	tfprotov6.StateStoreServer
 }
 
-// shortcut answers for a job that has not changed, which is what nearly every plan asks about nearly every job. It calls the same
-// refresh and the same decision as the framework's path, and skips only the framework's walks over the schema, which cost several
-// times as much and find nothing to do. All else goes on to the framework.
+// shortcut answers the reads and plans of jobs. It calls the same refresh and the same plan as the framework's path, and skips only the
+// framework's walks over the schema, which cost ten times as much and find nothing to do. All else goes on to the framework.
 type shortcut struct {
 	Server
 	shared *Shared
@@ -54,17 +52,44 @@ func (j typedJob) object(value *tfprotov6.DynamicValue) Object {
 	return ObjectOf(decoded)
 }
 
-// stored returns nil for anything but the ordinary state of a job that is known to the configured provider.
-// Another private key is the framework's, such as its mark of an import, which only its own read takes off.
-func (j typedJob) stored(state *tfprotov6.DynamicValue, private []byte) (s *stored, privateJSON []byte) {
-	var keys map[string][]byte
-	if j.job == nil || j.shared.get().Client == nil || json.Unmarshal(private, &keys) != nil || keys[privateKey] == nil || len(keys) > 1 {
-		return nil, nil
+// privateKeys is private state as the framework encodes it.
+type privateKeys map[string][]byte
+
+func (p privateKeys) GetKey(_ context.Context, key string) ([]byte, diag.Diagnostics) {
+	return p[key], nil
+}
+
+func (p privateKeys) SetKey(_ context.Context, key string, value []byte) diag.Diagnostics {
+	if p[key] = value; value == nil {
+		delete(p, key)
 	}
-	if attributes := j.object(state); attributes != nil {
+	return nil
+}
+
+func (p privateKeys) encode() []byte {
+	text, _ := json.Marshal(p) // It has nothing that cannot be encoded.
+	return text
+}
+
+// open is for the ordinary state of a job, or none, and a configured provider. Another private key may be the framework's, such as its
+// mark of an import, which only its own read takes off.
+func (j typedJob) open(state *tfprotov6.DynamicValue, private []byte) (s *stored, keys privateKeys, ordinary bool) {
+	keys = privateKeys{}
+	if j.job == nil || j.shared.get().Client == nil || (len(private) > 0 && json.Unmarshal(private, &keys) != nil) {
+		return nil, nil, false
+	} else if len(keys) == 0 {
+		isNull, _ := cmp.Or(state, &tfprotov6.DynamicValue{}).IsNull()
+		return nil, privateKeys{}, isNull
+	}
+	if attributes := j.object(state); attributes != nil && len(keys) == 1 && keys[privateKey] != nil {
 		s, _ = j.load(attributes, func(key string) []byte { return keys[key] })
 	}
-	return s, keys[privateKey]
+	return s, keys, s != nil
+}
+
+func (j typedJob) encode(attributes Object) (*tfprotov6.DynamicValue, error) {
+	value, err := tfprotov6.NewDynamicValue(j.kind(), attributes.value(j.kind()))
+	return &value, err
 }
 
 // UpgradeResourceState is called for every resource in state, and only recodes one of today's schema.
@@ -91,41 +116,52 @@ func (s *shortcut) ValidateResourceConfig(
 	return s.Server.ValidateResourceConfig(ctx, request)
 }
 
-// refreshed carries a refresh that found something on to job.Read, so that the service is not asked twice.
-type refreshed struct {
-	*stored
-	problems problem.List
-}
-
-type refreshedKey struct{}
-
 func (s *shortcut) ReadResource(ctx context.Context, request *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
-	prior, priorJSON := s.jobs[request.TypeName].stored(request.CurrentState, request.Private)
+	j := s.jobs[request.TypeName]
+	prior, keys, _ := j.open(request.CurrentState, request.Private)
 	if prior == nil {
 		return s.Server.ReadResource(ctx, request)
 	}
-	before := prior.attributes
+	before := prior.asStored
 	problems := prior.refresh(ctx, s.shared.get())
-	after, afterJSON := save(prior.attributes, &prior.Tracked)
-	if len(problems) > 0 || !bytes.Equal(afterJSON, priorJSON) || !maps.EqualFunc(before, after, same) {
-		return s.Server.ReadResource(context.WithValue(ctx, refreshedKey{}, refreshed{prior, problems}), request)
+	response := &tfprotov6.ReadResourceResponse{
+		NewState: request.CurrentState, Private: request.Private, NewIdentity: request.CurrentIdentity, Diagnostics: protocolDiagnostics(problems),
 	}
+	if len(problems.Errors()) > 0 {
+		return response, nil
+	}
+	after, privateJSON := save(prior.attributes, &prior.Tracked)
+	keys[privateKey] = privateJSON
 	identity, err := tfprotov6.NewDynamicValue(identityType, identityOf(prior.Ref()))
-	return &tfprotov6.ReadResourceResponse{
-		NewState: request.CurrentState, Private: request.Private, NewIdentity: &tfprotov6.ResourceIdentityData{IdentityData: &identity},
-	}, err
+	response.Private, response.NewIdentity = keys.encode(), &tfprotov6.ResourceIdentityData{IdentityData: &identity}
+	if err == nil && !maps.EqualFunc(before, after, same) {
+		response.NewState, err = j.encode(after)
+	}
+	return response, err
 }
 
 func (s *shortcut) PlanResourceChange(
 	ctx context.Context, request *tfprotov6.PlanResourceChangeRequest,
-) (*tfprotov6.PlanResourceChangeResponse, error) {
+) (response *tfprotov6.PlanResourceChangeResponse, err error) {
 	j := s.jobs[request.TypeName]
-	if prior, _ := j.stored(request.PriorState, request.PriorPrivate); prior != nil {
-		if attributes := j.object(request.Config); attributes != nil && j.propose(ctx, attributes, prior, s.shared.get()).silent() {
-			return &tfprotov6.PlanResourceChangeResponse{
-				PlannedState: request.PriorState, PlannedPrivate: request.PriorPrivate, PlannedIdentity: request.PriorIdentity,
-			}, nil
-		}
+	prior, keys, ordinary := j.open(request.PriorState, request.PriorPrivate)
+	if !ordinary {
+		return s.Server.PlanResourceChange(ctx, request)
 	}
-	return s.Server.PlanResourceChange(ctx, request)
+	attributes := j.object(request.Config)
+	if attributes == nil { // A destroy gives the framework little to walk.
+		return s.Server.PlanResourceChange(ctx, request)
+	}
+	planned := j.plan(ctx, attributes, prior, keys)
+	response = &tfprotov6.PlanResourceChangeResponse{
+		PlannedState: request.PriorState, PlannedPrivate: keys.encode(), PlannedIdentity: request.PriorIdentity,
+		Diagnostics: protocolDiagnostics(planned.problems),
+	}
+	for _, name := range planned.replace {
+		response.RequiresReplace = append(response.RequiresReplace, tftypes.NewAttributePath().WithAttributeName(name))
+	}
+	if planned.attributes != nil {
+		response.PlannedState, err = j.encode(planned.attributes)
+	}
+	return response, err
 }
