@@ -117,7 +117,7 @@ func stale(planned pipeline.Action, reason string) error {
 
 func (op *operation) perform(ctx context.Context) error {
 	if op.Action.Launches() && op.wanted.Mode != options.Batch {
-		if err := op.CheckMonitoring(ctx, op.wanted); err != nil {
+		if err := op.checkMonitoring(ctx, op.wanted); err != nil {
 			return err
 		}
 	}
@@ -128,33 +128,38 @@ func (op *operation) perform(ctx context.Context) error {
 	}
 	if op.Action == pipeline.Parallel {
 		return op.overlap(ctx)
+	} else if op.Action.Launches() {
+		return op.deploy(ctx)
 	}
 	overlapped := op.Candidate != nil
-	if err := op.stopCandidate(ctx, pipeline.DrainJob); err != nil {
+	if err := op.stopCandidate(ctx); err != nil {
 		return err
+	} else if op.Action == pipeline.Stop && (!overlapped || op.wanted.Stopped) {
+		return op.suspend(ctx)
 	}
-	switch op.Action {
-	case pipeline.Stop:
-		if !overlapped || op.wanted.Stopped {
-			return op.suspend(ctx)
-		} else if op.Decide(op.wanted).Action != pipeline.Scale {
-			return op.keepJob(ctx)
-		}
-		fallthrough
-	case pipeline.Scale:
+	if op.Action == pipeline.Scale || (op.Action == pipeline.Stop && op.Decide(op.wanted).Action == pipeline.Scale) {
 		if err := op.rescale(ctx); err != nil {
 			return err
 		}
-		fallthrough
-	case pipeline.None, pipeline.Wait:
-		return op.keepJob(ctx)
-	default:
 	}
+	return op.keepJob(ctx)
+}
+
+// deploy is every launch but that of the parallel strategy.
+func (op *operation) deploy(ctx context.Context) error {
 	prepared, err := op.prepare(ctx)
 	if err != nil {
 		return err
 	}
 	defer prepared.Close()
+	if op.Candidate != nil && op.Candidate.AnyLive() { // It may be the only job that works.
+		if err := op.validate(ctx, prepared, launch.Submission{}); err != nil {
+			return err
+		}
+	}
+	if err := op.stopCandidate(ctx); err != nil {
+		return err
+	}
 	switch {
 	case op.wanted.Runner != "":
 		return op.runLocally(ctx, prepared)

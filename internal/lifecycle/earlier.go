@@ -47,8 +47,12 @@ func (op *operation) checkEarlierJobs(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return problem.From(err, "Cannot check for an earlier run")
-	case job == nil || !unmarkedFirstRun(job) || slices.Contains(op.wanted.RerunOn, job.CurrentState) || !op.wanted.isRunOf(job):
+	case job == nil || !unmarkedFirstRun(job) || slices.Contains(op.wanted.RerunOn, job.CurrentState) || !op.repeats(ctx, job):
 		return nil
+	case !Managed(job.Labels) && op.claims.of(job.Id) == unclaimed:
+		return problem.New("Job has already run", "Job %s has finished under this name and with these parameters. hashicorp/google launched "+
+			"it, and drops a finished job from state. It was not run again.\n\nTo keep that run, %s\n\nTo run again, add %q to `skip_rules`.",
+			job.Id, op.importAdvice(job.Id), options.EarlierRunRule).At("name")
 	case gax.Sleep(ctx, claimGrace) == nil && op.claims.of(job.Id) != unclaimed:
 		return nil
 	}
@@ -60,10 +64,22 @@ func (op *operation) checkEarlierJobs(ctx context.Context) error {
 }
 
 // unmarkedFirstRun is true for a batch job that a create launched, that has ended, and that no destroy has archived.
-// Release 0.1.0 marked nothing, so its jobs never are.
+// Release 0.1.0 marked nothing, so its jobs never are. One that hashicorp/google saw through is.
 func unmarkedFirstRun(job *pb.Job) bool {
-	return job.Type == typeBatch && ended(job) && !gcp.Archived(job) &&
-		job.Labels[labelFollows] == "" && Managed(job.Labels) && !strings.HasPrefix(job.Labels[labelConfig], "v1-")
+	ours := job.Labels[labelFollows] == "" && Managed(job.Labels) && !strings.HasPrefix(job.Labels[labelConfig], "v1-")
+	googles := !Managed(job.Labels) && job.Labels["goog-terraform-provisioned"] != "" && job.CurrentState == stateDone
+	return job.Type == typeBatch && ended(job) && !gcp.Archived(job) && (ours || googles)
+}
+
+// repeats reports whether the launch would do a job's run again. One without our labels does unless it reports other inputs.
+func (op *operation) repeats(ctx context.Context, job *pb.Job) bool {
+	if Managed(job.Labels) {
+		return op.wanted.isRunOf(job)
+	}
+	details, _ := op.find(ctx, op.refTo(job.Id), op.Name, gcp.Details)
+	ran := pipeline.Unknown()
+	ReadReport(details).overlay(ran, op.Project)
+	return !op.wanted.Target.IsProgram() && len(pipeline.Diff(ran, op.wanted.Version).Paths(pipeline.Rerun, pipeline.Rerun)) == 0
 }
 
 func (w *Wanted) isRunOf(job *pb.Job) bool {

@@ -32,6 +32,8 @@ type Engine struct {
 	ahead sync.Map
 	// before has each region's jobs as they were before this run launched any under a name_prefix.
 	before memo.Map[gcp.Location, jobList]
+	// monitored has the projects whose metrics a plan has tried to read.
+	monitored memo.Map[string, bool]
 }
 
 // New returns an engine.

@@ -22,8 +22,21 @@ var (
 // staleAfter is the age at which a metric's value no longer says how a job is. It allows for the delay, and for gaps.
 const staleAfter = 2*pipeline.SampleDelay + pipeline.SamplePeriod
 
-// CheckMonitoring finds out whether a health check could read its metrics. It waits out a grant that is new.
-func (e *Engine) CheckMonitoring(ctx context.Context, w *Wanted) error {
+// ForeseeMonitoring is checkMonitoring for a plan, which asks once for each project and waits out no quota.
+func (e *Engine) ForeseeMonitoring(ctx context.Context, w *Wanted) error {
+	if !w.Health.NeedsMetrics() {
+		return nil
+	}
+	_, err := e.monitored.Get(ctx, w.Project, func() (bool, error) {
+		bounded, cancel := context.WithTimeout(ctx, 2*grantDelay)
+		defer cancel()
+		return true, e.checkMonitoring(bounded, w)
+	})
+	return err
+}
+
+// checkMonitoring finds out whether a health check could read its metrics. It waits out a grant that is new.
+func (e *Engine) checkMonitoring(ctx context.Context, w *Wanted) error {
 	if !w.Health.NeedsMetrics() {
 		return nil
 	}

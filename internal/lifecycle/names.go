@@ -38,10 +38,9 @@ func (t *Tracked) configure(name string) {
 func (t *Tracked) Decide(w *Wanted) (d pipeline.Decision) {
 	goal := w.Goal
 	if goal.Renamed = w.Name != "" && !t.IsNamedFor(w); t.Candidate != nil && t.Candidate.AnyLive() {
-		return pipeline.DecideBeside(&t.Record, &t.Candidate.Record, &goal)
-	}
-	d = pipeline.Decide(&t.Record, &goal)
-	if d.Action == pipeline.Parallel && t.Asked != nil && t.Name != w.Name && t.twinName(w.Name) != w.Name {
+		d = pipeline.DecideBeside(&t.Record, &t.Candidate.Record, &goal)
+	} else if d = pipeline.Decide(&t.Record, &goal); d.Action == pipeline.Parallel && t.Asked != nil && t.Name != w.Name &&
+		t.twinName(w.Name) != w.Name {
 		d.Refusal = namesItsJob(t.Name)
 	}
 	// Only Python can be made to launch one job afresh while it updates another.

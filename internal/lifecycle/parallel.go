@@ -54,7 +54,7 @@ func (op *operation) proveCandidate(ctx context.Context) error {
 	prepared.Name = op.twinName(w.Name)
 	if err := op.checkLaunch(ctx, prepared, ""); err != nil {
 		return err
-	} else if err := op.stopCandidate(ctx, pipeline.DrainJob); err != nil {
+	} else if err := op.stopCandidate(ctx); err != nil {
 		return err
 	}
 	beside := op.delegate(&Tracked{Location: op.Location, Name: prepared.Name, Follows: op.ID})
@@ -84,7 +84,7 @@ func (op *operation) rejectCandidate(ctx context.Context, failure error) error {
 	op.phase(ctx, "Going back to the previous version")
 	if err := op.look(ctx); err != nil || op.State != stateRunning {
 		return problem.Add(failure, "", "The new job was not stopped, since job %s is not known to be running any more. Plan again.", op.ID)
-	} else if err := op.stopCandidate(ctx, pipeline.DrainJob); err != nil {
+	} else if err := op.stopCandidate(ctx); err != nil {
 		return problem.Add(failure, "", "The rollback did not finish. %s and %s, but job %s has not stopped. "+
 			"Both are tracked. Put the previous configuration back, and apply.\n\n%v", untouched, runs, c.ID, err)
 	}
@@ -115,12 +115,12 @@ func (t *Tracked) promote() {
 }
 
 // stopCandidate ends the overlap in favour of the old job.
-func (op *operation) stopCandidate(ctx context.Context, how pipeline.Disposal) error {
+func (op *operation) stopCandidate(ctx context.Context) error {
 	if op.Candidate == nil {
 		return nil
 	}
 	beside := op.delegate(op.Candidate)
-	return op.releaseCandidate(beside, beside.stop(ctx, how))
+	return op.releaseCandidate(beside, beside.stop(ctx, pipeline.DrainJob))
 }
 
 // releaseCandidate takes the result of a stop. A candidate that someone has updated meanwhile stays, for the next look to follow.

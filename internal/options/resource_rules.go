@@ -34,7 +34,8 @@ var (
 	}
 	ResourceRules = []*Rule{UnknownName, ReplacementSource, ReplacementName, UntrackedContent, MovedTag, {
 		Name: EarlierRunRule,
-		Doc:  "At apply: a new resource does not repeat a finished batch job that a killed apply launched from the same configuration.",
+		Doc: "At apply: a new resource does not repeat a finished batch job that a killed apply, or hashicorp/google, launched from " +
+			"the same configuration.",
 	}}
 )
 

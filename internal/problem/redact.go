@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"index/suffixarray"
@@ -34,7 +35,11 @@ const minFragment = 8
 func NewRedactor(secrets ...Secret) Redactor {
 	byText := map[string]spelling{}
 	for _, secret := range secrets {
-		for _, text := range spellings(secret.Text) {
+		texts := spellings(secret.Text)
+		if !secret.TokenOnly && len(secret.Text) >= minFragment {
+			texts = append(texts, inBase64([]byte(secret.Text))...)
+		}
+		for _, text := range texts {
 			if earlier, seen := byText[text]; text != "" && (!seen || earlier.TokenOnly && !secret.TokenOnly) {
 				byText[text] = spelling{text, secret.Name, secret.TokenOnly}
 			}
@@ -69,6 +74,18 @@ func spellings(secret string) []string {
 	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); len(line) >= minFragment {
 			texts = append(texts, line)
+		}
+	}
+	return texts
+}
+
+// inBase64 has the secret encoded alone, and at each of the three places that it can have in longer text, such as user:password.
+func inBase64(secret []byte) (texts []string) {
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		texts = append(texts, encoding.EncodeToString(secret))
+		for skipped := range 3 {
+			rest := secret[skipped:]
+			texts = append(texts, encoding.EncodeToString(rest[:len(rest)/3*3]))
 		}
 	}
 	return texts

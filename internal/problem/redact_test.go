@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"encoding/base64"
 	"strings"
 	"testing"
 
@@ -31,6 +32,15 @@ func TestASecretIsHiddenInEverySpelling(t *testing.T) {
 	} {
 		assert.Equal(t, "bad:[redacted key].", redactor.Redact("bad:"+text+"."), form)
 		assert.GreaterOrEqual(t, redactor.Longest(), len(text), form)
+	}
+}
+
+func TestASecretIsHiddenInBase64(t *testing.T) {
+	const secret = "correct?horse>>battery"
+	redactor := hiding(map[string]string{secret: "key"})
+	for _, user := range []string{"", "a:", "me:", "you:"} {
+		shown := redactor.Redact("got " + base64.StdEncoding.EncodeToString([]byte(user+secret+"\n")))
+		assert.Regexp(t, `^got .{0,8}\[redacted key\].{0,4}$`, shown)
 	}
 }
 

@@ -232,3 +232,19 @@ func TestAParameterThatBecomesASecretWhichIsNotKnownYetIsNoChange(t *testing.T) 
 		assert.Equal(t, "RUNNING", w.states())
 	})
 }
+
+func TestABatchJobThatHashicorpGoogleSawThroughIsNotRunAgain(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.mustOutside("POST", "/templates:launch?gcsPath=gs://bkt/classic-batch", version("1").with(values{
+			"jobName": "orders", "environment": values{"additionalUserLabels": values{"goog-terraform-provisioned": "true"}},
+		}))
+		time.Sleep(time.Hour)
+		c := w.classicBatch()
+		c.mustFail("Job has already run", "terraform import")
+		require.Empty(t, c.importJob(w.newest().Id).errors)
+		c.mustApply("none")
+		assert.Equal(t, "DONE", w.states())
+
+		w.classicBatch().set(second).mustApply("launch")
+	})
+}

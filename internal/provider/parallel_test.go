@@ -117,3 +117,12 @@ func TestAJobWithTheSecondNameCanBeImported(t *testing.T) {
 		assert.Equal(t, "orders:1:DRAINED orders-b:2:DRAINED orders:3:RUNNING", w.story())
 	})
 }
+
+func TestAJobBesideTheOldOneIsNotStoppedForALaunchThatIsRefused(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		c := overlapping(version("3").with(strategy("drain")))(w)
+		w.fault(emulator.Fault{Effect: emulator.Refuse, Call: emulator.CallValidate, Status: 400})
+		c.mustFail("was not stopped")
+		assert.Equal(t, "RUNNING RUNNING", w.states())
+	})
+}

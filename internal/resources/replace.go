@@ -153,7 +153,7 @@ func (c *config) checkReplacement(ctx context.Context, old *private, next succes
 	} else if c.Stopped || c.sourceUnknown() || settings.Offline {
 		return nil
 	}
-	if err := settings.engine.CheckMonitoring(ctx, &c.Wanted); err != nil { // The create would find out after the destroy.
+	if err := settings.engine.ForeseeMonitoring(ctx, &c.Wanted); err != nil { // The create would find out after the destroy.
 		return problem.List{problem.From(err, "")}
 	}
 	return append(c.checkSourceExists(ctx, old.ID, settings), c.checkDeclared(&old.Tracked, settings)...)

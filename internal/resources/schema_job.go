@@ -27,7 +27,7 @@ func (d *descriptor) schema(ctx context.Context) schema.Schema {
 		attributes["runner"] = text("`dataflow` (default), or `direct`, `prism` or `portable` to run the pipeline to its end on this machine, " +
 			"with no project, region or credentials. A change to or from `dataflow` replaces the resource.")
 	} else {
-		maps.Copy(attributes, streamingAttributes())
+		maps.Copy(attributes, streamingAttributes(d.targets[0].IsProgram()))
 	}
 	if d.mode != options.Streaming {
 		attributes["rerun_on"] = textSet("The ends after which a batch job runs again: `failed` and `cancelled`. Defaults to both. " +
@@ -35,7 +35,10 @@ func (d *descriptor) schema(ctx context.Context) schema.Schema {
 	}
 	d.addOptions(attributes)
 	d.addEffects("", attributes)
-	maps.Copy(attributes, computedAttributes())
+	if maps.Copy(attributes, computedAttributes()); !d.targets[0].IsProgram() {
+		attributes["snapshot_id"] = computed("Always null for a template's job.")
+		attributes["snapshot_expires_at"] = attributes["snapshot_id"]
+	}
 	attributes["other_jobs"] = schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The jobs that a " +
 		"program submitted after its first, and one that the `parallel` strategy has launched and that has not taken over, each as " +
 		"`projects/P/locations/R/jobs/ID`. A destroy stops them too."}
@@ -112,13 +115,19 @@ func commonAttributes(mode options.Mode) map[string]schema.Attribute {
 	}
 }
 
-func streamingAttributes() map[string]schema.Attribute {
-	return map[string]schema.Attribute{
-		"desired_state": text("`running` (default) or `stopped`. Stopping drains the job; the `cancel` strategy cancels it, and the `snapshot` " +
-			"strategy stops it into a snapshot and later resumes from that."),
+func streamingAttributes(program bool) map[string]schema.Attribute {
+	forPrograms := func(doc string) string {
+		if program {
+			return doc
+		}
+		return ""
+	}
+	attributes := map[string]schema.Attribute{
+		"desired_state": text("`running` (default) or `stopped`. Stopping drains the job; the `cancel` strategy cancels it" +
+			forPrograms(", and the `snapshot` strategy stops it into a snapshot and later resumes from that") + "."),
 		"update_strategy": text("How a streaming job is redeployed: `update` (default; the service's replacement job keeps the state), " +
-			"`snapshot` (Java and Python programs; keeps the state), `parallel` (the old job is drained once the new one works beside it), " +
-			"`drain` or `cancel`."),
+			forPrograms("`snapshot` (Java and Python; keeps the state), ") + "`parallel` (the old job is drained once the new one works " +
+			"beside it), `drain` or `cancel`."),
 		healthCheck: healthCheckAttribute(),
 		"on_incompatible_update": text("What follows when the new version cannot take over the state: `fail` (default), `drain` or `cancel`. " +
 			"The last two start it without the state."),
@@ -127,8 +136,8 @@ func streamingAttributes() map[string]schema.Attribute {
 			"`abandon` (on destroy; otherwise as `fail`)."),
 		"on_outside_update": text("What follows when someone else updates the job: `redeploy` (default) or `keep`. A change to `redeploy` " +
 			"redeploys a job that was kept."),
-		"transform_name_mapping": textMap("Old step names to new ones; `\"\"` marks a deleted step. Sent with updates, and with restores of " +
-			"Java programs."),
+		"transform_name_mapping": textMap("Old step names to new ones; `\"\"` marks a deleted step. Sent with updates" +
+			forPrograms(", and with restores of Java programs") + "."),
 		"create_from_snapshot": text("Id of a snapshot to start from, for Java and Python programs. It is used by the launch that creates the " +
 			"resource, and by one after each change of this value, which stops the running job by the strategy (`update` and `parallel` drain)."),
 		"snapshot": nested("Settings of the snapshots for the `snapshot` strategy, and for a rollback.", map[string]schema.Attribute{
@@ -136,6 +145,14 @@ func streamingAttributes() map[string]schema.Attribute {
 			"sources": schema.BoolAttribute{Optional: true, MarkdownDescription: sourcesDoc},
 		}),
 	}
+	if !program { // They stay, so that state and configurations which have them go on working.
+		const unused = "Has no effect on a template's job."
+		attributes["create_from_snapshot"] = text("Must be left out: only Java and Python programs can be restored.")
+		attributes["snapshot"] = nested(unused, map[string]schema.Attribute{
+			"ttl": text(unused), "sources": schema.BoolAttribute{Optional: true, MarkdownDescription: unused},
+		})
+	}
+	return attributes
 }
 
 const sourcesDoc = "Also snapshots Pub/Sub sources. Defaults to `true`: without it, messages acknowledged after the snapshot are lost on " +

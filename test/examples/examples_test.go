@@ -70,7 +70,7 @@ func TestAccTemplateExamples(t *testing.T) {
 
 func TestAccModuleTest(t *testing.T) {
 	w, _ := open(t, "module-test")
-	assert.Contains(t, w.Run("test"), "2 passed, 0 failed")
+	assert.Contains(t, w.Run("test"), "3 passed, 0 failed")
 }
 
 func TestAccSafeRelease(t *testing.T) {
