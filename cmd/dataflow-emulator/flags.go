@@ -43,6 +43,7 @@ func parseFlags(args []string) config {
 	duration(&s.Cancelling, "cancelling", "`time` that a cancel takes")
 	duration(&s.Draining, "draining", "`time` that a drain takes")
 	duration(&s.Snapshot, "snapshot", "`time` that a snapshot takes")
+	duration(&s.Dispatch, "dispatch", "`time` from a call to run a schedule to its launch")
 	duration(&s.MetricPeriod, "metric-period", "`time` between a job's samples in Cloud Monitoring")
 	duration(&s.MetricDelay, "metric-delay", "`time` that a sample takes to show")
 	duration(&s.Latency, "latency", "`time` added to every Dataflow call")

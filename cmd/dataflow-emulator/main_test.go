@@ -113,10 +113,10 @@ func TestBadArgumentsAreExplained(t *testing.T) {
 func TestFlagsReachTheirSettings(t *testing.T) {
 	got := parseFlags(strings.Fields(`-queued 1ns -flexrs-delay 2ns -pending 3ns -worker-start 4ns -batch-run 5ns -cancelling 6ns
 		-draining 7ns -snapshot 8ns -latency 9ns -max-active-jobs 10 -writes-per-minute 11 -page-size 12 -dataflow-port 13
-		-switch lists-lag,engine-not-echoed -switch job-quota-is-429 -metric-period 14ns -metric-delay 15ns`))
+		-switch lists-lag,engine-not-echoed -switch job-quota-is-429 -metric-period 14ns -metric-delay 15ns -dispatch 16ns`))
 	assert.Equal(t, config{dataflowPort: 13, command: []string{}, settings: emulator.Settings{
 		Queued: 1, FlexRSDelay: 2, Pending: 3, WorkerStart: 4, BatchRun: 5, Cancelling: 6, Draining: 7, Snapshot: 8, Latency: 9,
-		MaxActiveJobs: 10, WritesPerMinute: 11, PageSize: 12, MetricPeriod: 14, MetricDelay: 15,
+		MaxActiveJobs: 10, WritesPerMinute: 11, PageSize: 12, MetricPeriod: 14, MetricDelay: 15, Dispatch: 16,
 		Switches: []emulator.Switch{emulator.ListsLag, emulator.EngineNotEchoed, emulator.JobQuotaIs429},
 	}}, got)
 	assert.Equal(t, emulator.AllSwitches(), parseFlags([]string{"-switch", "all"}).settings.Switches)

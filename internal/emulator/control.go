@@ -149,5 +149,6 @@ func (e *Emulator) addControlRoutes(mux *http.ServeMux) {
 		}
 		return done, e.PauseJob(r.PathValue("job"), pause.Message)
 	})
+	route("POST", "schedules/{id}/fire", func(r *http.Request, _ []byte) (any, error) { return done, e.FireSchedule(r.PathValue("id")) })
 	route("DELETE", "jobs/{job}", func(r *http.Request, _ []byte) (any, error) { return done, e.PurgeJob(r.PathValue("job")) })
 }

@@ -1,4 +1,5 @@
-// Package emulator is a local stand-in for the Dataflow REST API (v1b3), Cloud Storage, and Cloud Monitoring's view of a job.
+// Package emulator is a local stand-in for the Dataflow REST API (v1b3), Cloud Storage, Cloud Scheduler,
+// and Cloud Monitoring's view of a job.
 //
 // It follows the service's documents and recorded answers, awkward parts included. Jobs are
 // simulated: they move through their states on a schedule and process no data. The exception is
@@ -33,6 +34,7 @@ type Emulator struct {
 	executor  *executor
 	namesakes map[jobName][]*job
 	snapshots []*snapshot
+	schedules map[string]*schedule // by full name; nil once deleted
 	faults    []*Fault
 	healths   []*Health
 	requests  requestLog
@@ -55,6 +57,7 @@ func New(settings Settings, storageHost string) (*Emulator, error) {
 		storageHost: storageHost,
 		templates:   map[string]*template{},
 		settings:    settings,
+		schedules:   map[string]*schedule{},
 		jobsByID:    map[string]*job{},
 		namesakes:   map[jobName][]*job{},
 		writes:      map[Call][]time.Time{},

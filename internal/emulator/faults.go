@@ -27,12 +27,17 @@ const (
 	CallSnapDrop Call = "snapshot-delete"
 	CallSeries   Call = "monitoring"
 	CallRegistry Call = "registry"
+
+	CallScheduleRead  Call = "schedule-read"
+	CallScheduleWrite Call = "schedule-write"
+	CallScheduleRun   Call = "schedule-run"
 )
 
 // Calls lists every call.
 var Calls = []Call{
 	CallLaunch, CallValidate, CallTemplate, CallGet, CallList, CallStop, CallScale, CallArchive,
 	CallMessages, CallMetrics, CallSnapshot, CallSnapRead, CallSnapDrop, CallSeries, CallRegistry,
+	CallScheduleRead, CallScheduleWrite, CallScheduleRun,
 }
 
 // Effect is what a fault does.
@@ -53,6 +58,8 @@ const (
 	FailDrain      Effect = "fail-drain"
 	LateCancel     Effect = "late-cancel"
 	FailSnapshot   Effect = "fail-snapshot"
+
+	FailScheduleUpdate Effect = "fail-schedule-update"
 )
 
 // EffectDocs says what each effect does.
@@ -70,6 +77,8 @@ var EffectDocs = map[Effect]string{
 	FailDrain:      "A drain ends FAILED.",
 	LateCancel:     "A cancelled batch job ends DONE.",
 	FailSnapshot:   "A snapshot ends FAILED.",
+
+	FailScheduleUpdate: "An update of a schedule answers 500 and leaves it UPDATE_FAILED.",
 }
 
 // Fault makes the service misbehave.

@@ -40,9 +40,14 @@ var effectProbes = map[emulator.Effect]probe{
 	emulator.Incompatible: {"RUNNING/PENDING UPDATED/PENDING UPDATED/RUNNING", "RUNNING/PENDING RUNNING/FAILED", func(c *cloud) any {
 		return c.history(c.running("stream", "a"), c.classic("stream", "a", update).id())
 	}},
-	emulator.StuckDrain:   {"DRAINING DRAINED", "DRAINING", stopHistory("stream", "DRAINED")},
-	emulator.FailDrain:    {"DRAINING DRAINED", "DRAINING FAILED", stopHistory("stream", "DRAINED")},
-	emulator.LateCancel:   {"CANCELLING CANCELLED", "CANCELLING DONE", stopHistory("batch", "CANCELLED")},
+	emulator.StuckDrain: {"DRAINING DRAINED", "DRAINING", stopHistory("stream", "DRAINED")},
+	emulator.FailDrain:  {"DRAINING DRAINED", "DRAINING FAILED", stopHistory("stream", "DRAINED")},
+	emulator.LateCancel: {"CANCELLING CANCELLED", "CANCELLING DONE", stopHistory("batch", "CANCELLED")},
+	emulator.FailScheduleUpdate: {"ENABLED", "UPDATE_FAILED", func(c *cloud) any {
+		c.schedule("a").ok()
+		c.call("PATCH", schedules+"/a?updateMask=description", object{})
+		return c.call("GET", schedules+"/a", nil).text("state")
+	}},
 	emulator.FailSnapshot: {"READY", "FAILED", func(c *cloud) any { return c.snapshotState(c.readySnapshot()) }},
 }
 
@@ -83,7 +88,9 @@ func TestFaultCanNameEachCall(t *testing.T) {
 				emulator.CallSnapshot: c.snapshot(id), emulator.CallStop: c.request(id, "CANCELLED"),
 				emulator.CallSnapRead: c.call("GET", "snapshots", nil), emulator.CallSnapDrop: c.call("DELETE", "snapshots/"+snapshot, nil),
 				emulator.CallArchive: c.archive(ended), emulator.CallSeries: c.lag(id),
-				emulator.CallRegistry: c.call("GET", "/v2/_catalog", nil),
+				emulator.CallRegistry:      c.call("GET", "/v2/_catalog", nil),
+				emulator.CallScheduleWrite: c.schedule("d"), emulator.CallScheduleRead: c.call("GET", schedules, nil),
+				emulator.CallScheduleRun: c.call("POST", schedules+"/d:run", nil),
 			}
 			maps.DeleteFunc(struck, func(_ emulator.Call, a answer) bool { return a.code == 200 })
 			assert.Len(t, struck, 1)

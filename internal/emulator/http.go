@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,7 @@ func (e *Emulator) newRoutes() *http.ServeMux {
 		e.serveCall(w, r, CallSeries, e.listTimeSeries)
 	})
 	mux.Handle("/v2/", e.newRegistry())
+	e.addSchedulerRoutes(mux)
 	e.addControlRoutes(mux)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		writeError(w, failure(http.StatusNotFound, "The emulator does not serve %s %s.", r.Method, r.URL.Path))
@@ -71,7 +73,7 @@ type request struct {
 
 func (e *Emulator) serveCall(w http.ResponseWriter, r *http.Request, call Call, handle handler) {
 	limit := int64(maxTemplateBody)
-	if strings.HasSuffix(r.URL.Path, "/jobs") {
+	if call == CallLaunch && strings.HasSuffix(r.URL.Path, "/jobs") {
 		limit = maxJobBody
 	}
 	body, err := readBody(w, r, limit)
@@ -127,6 +129,10 @@ type reply struct {
 
 func (e *Emulator) answer(req *request, call Call, handle handler) reply {
 	defer e.lock()()
+	return e.carryOut(req, call, handle)
+}
+
+func (e *Emulator) carryOut(req *request, call Call, handle handler) reply {
 	call, name := e.classify(req, call)
 	e.requests.add(Request{
 		Call: call, Method: req.Method, URL: req.URL.RequestURI(), Body: string(req.body),
@@ -167,12 +173,20 @@ func (e *Emulator) classify(req *request, call Call) (Call, string) {
 	if j := e.jobsByID[req.jobID]; j != nil {
 		return call, j.Name
 	}
+	if id, verb := req.schedule(); verb == "run" {
+		return CallScheduleRun, id
+	} else if id != "" {
+		return call, id
+	}
 	var body struct {
 		Name, JobName   string
 		ValidateOnly    bool
 		LaunchParameter struct{ JobName string }
 	}
 	_ = json.Unmarshal(req.body, &body) // The handler reports a bad body.
+	if call == CallScheduleWrite {
+		return call, path.Base(body.Name)
+	}
 	if body.ValidateOnly || req.flag("validateOnly") {
 		call = CallValidate
 	}

@@ -35,6 +35,8 @@ type Settings struct {
 	Cancelling  Duration `json:"cancelling"`
 	Draining    Duration `json:"draining"`
 	Snapshot    Duration `json:"snapshot"`
+	// Dispatch is how long Scheduler takes to send the request of a schedule that was told to run.
+	Dispatch Duration `json:"dispatch"`
 	// MetricPeriod is the time between a job's samples in Cloud Monitoring, and MetricDelay how long each takes to show.
 	MetricPeriod Duration `json:"metricPeriod"`
 	MetricDelay  Duration `json:"metricDelay"`
@@ -56,7 +58,8 @@ func DefaultSettings() Settings {
 	phase := Duration(300 * time.Millisecond)
 	return Settings{
 		Queued: phase, FlexRSDelay: 10 * phase, Pending: phase, WorkerStart: phase, BatchRun: 3 * phase,
-		Cancelling: phase, Draining: phase, Snapshot: phase, MetricPeriod: Duration(time.Minute), MetricDelay: Duration(7 * time.Minute),
+		Cancelling: phase, Draining: phase, Snapshot: phase, Dispatch: phase,
+		MetricPeriod: Duration(time.Minute), MetricDelay: Duration(7 * time.Minute),
 	}
 }
 
@@ -116,6 +119,7 @@ const (
 	EmptyValueSkipsRegex      Switch = "empty-value-skips-regex"
 	ClassicNeedsGraphOption   Switch = "classic-needs-graph-option"
 	LaunchReplacesDefaults    Switch = "launch-replaces-default-lists"
+	DeletedScheduleKeepsName  Switch = "deleted-schedule-keeps-name"
 )
 
 // How late things show under ListsLag and ScalingShowsLate.
@@ -163,6 +167,7 @@ var SwitchDocs = map[Switch]string{
 	EmptyValueSkipsRegex:      "An empty parameter is not matched against its patterns.",
 	ClassicNeedsGraphOption:   "A classic launch refuses a parameter that the metadata declares but the graph lacks.",
 	LaunchReplacesDefaults:    "A flex launch's lists replace those of the spec's default environment.",
+	DeletedScheduleKeepsName:  "The id of a deleted schedule cannot be used again.",
 }
 
 // AllSwitches lists the switches by name.

@@ -189,6 +189,11 @@ var switchProbes = map[emulator.Switch]probe{
 		c.put("gs://bkt/batch_metadata", `{"name": "Batch", "parameters": [{"name": "output"}]}`)
 		return c.classic("batch", "a", parameters(object{"output": "b"})).code
 	}},
+	emulator.DeletedScheduleKeepsName: {200, 409, func(c *cloud) any {
+		c.schedule("a").ok()
+		c.call("DELETE", schedules+"/a", nil).ok()
+		return c.schedule("a").code
+	}},
 	emulator.LaunchReplacesDefaults: {true, false, func(c *cloud) any {
 		return c.echoesExperiment(c.flex("flex", "a", experiments("given")).id(), "baked")
 	}},

@@ -1,4 +1,4 @@
-// Package gcp makes the Dataflow, Cloud Storage and Cloud Monitoring calls, with retries and typed errors.
+// Package gcp makes the Dataflow, Cloud Storage, Cloud Monitoring and Cloud Scheduler calls, with retries and typed errors.
 package gcp
 
 import (
@@ -14,6 +14,7 @@ import (
 	"cloud.google.com/go/auth/httptransport"
 	dataflow "cloud.google.com/go/dataflow/apiv1beta3"
 	"cloud.google.com/go/storage"
+	"google.golang.org/api/cloudscheduler/v1"
 	"google.golang.org/api/monitoring/v3"
 	"google.golang.org/api/option"
 )
@@ -24,7 +25,7 @@ type Config struct {
 	// BillingProject and RequestReason are sent with every call.
 	BillingProject, RequestReason string
 	// The endpoints are scheme://host[:port]; empty means Google's.
-	DataflowEndpoint, StorageEndpoint, MonitoringEndpoint string
+	DataflowEndpoint, StorageEndpoint, MonitoringEndpoint, SchedulerEndpoint string
 	// Anonymous neither looks up nor sends credentials.
 	Anonymous bool
 	UserAgent string
@@ -38,7 +39,7 @@ type Client struct {
 	credentials func() (*auth.Credentials, error)
 	services    func() (*services, error)
 
-	dataflow, storage, monitoring *endpoint
+	dataflow, storage, monitoring, scheduler *endpoint
 }
 
 type services struct {
@@ -50,6 +51,7 @@ type services struct {
 	flex      *dataflow.FlexTemplatesClient
 	storage   *storage.Client
 	series    *monitoring.Service
+	scheduler *cloudscheduler.ProjectsLocationsService
 }
 
 // endpoint is where a service is, and the attribute of the provider that says so.
@@ -68,6 +70,7 @@ func New(config Config) *Client {
 		dataflow:   &endpoint{attribute: "dataflow_endpoint", url: cmp.Or(config.DataflowEndpoint, "https://dataflow.googleapis.com")},
 		storage:    &endpoint{attribute: "storage_endpoint", url: cmp.Or(config.StorageEndpoint, "https://storage.googleapis.com")},
 		monitoring: &endpoint{attribute: "monitoring_endpoint", url: cmp.Or(config.MonitoringEndpoint, "https://monitoring.googleapis.com")},
+		scheduler:  &endpoint{attribute: "scheduler_endpoint", url: cmp.Or(config.SchedulerEndpoint, "https://cloudscheduler.googleapis.com")},
 	}
 	c.credentials = sync.OnceValues(config.load)
 	c.services = sync.OnceValues(c.connect)
@@ -102,7 +105,11 @@ func (c *Client) connect() (*services, error) {
 		return []option.ClientOption{option.WithHTTPClient(client), option.WithEndpoint(endpoint), option.WithLogger(silent)}
 	}
 	options := at(c.dataflow.url)
-	var s services
+	scheduler, err := cloudscheduler.NewService(ctx, at(c.scheduler.url+"/")...)
+	if err != nil {
+		return nil, err
+	}
+	s := services{scheduler: scheduler.Projects.Locations}
 	var errs [8]error
 	s.jobs, errs[0] = dataflow.NewJobsV1Beta3RESTClient(ctx, options...)
 	s.messages, errs[1] = dataflow.NewMessagesV1Beta3RESTClient(ctx, options...)

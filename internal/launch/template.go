@@ -16,17 +16,42 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 )
 
-func (p *Prepared) launchTemplate(ctx context.Context, submission Submission, validateOnly bool) (job *pb.Job, err error) {
+// Request is the launch of a template: exactly one of the two.
+type Request struct {
+	Classic *pb.LaunchTemplateRequest
+	Flex    *pb.LaunchFlexTemplateRequest
+}
+
+// Request builds the launch of a template for someone else to send. labels are the provider's own.
+func (l *Launcher) Request(ctx context.Context, spec Spec, labels map[string]string) (Request, error) {
+	return (&Prepared{Spec: spec, launcher: l}).request(ctx, Submission{Labels: labels})
+}
+
+func (p *Prepared) request(ctx context.Context, submission Submission) (request Request, err error) {
 	rendered, err := p.render(submission)
 	if err != nil {
-		return nil, problem.New("Cannot spell an option", "%w.", err).At(p.Attribute()...)
+		return request, problem.New("Cannot spell an option", "%w.", err).At(p.Attribute()...)
 	}
 	rendered.Environment["additionalUserLabels"] = merged(p.Labels, submission.Labels)
 	rendered.Environment["additionalPipelineOptions"] = rendered.Flags
 	if p.Target == options.Classic {
-		job, err = p.launchClassic(ctx, rendered, submission, validateOnly)
+		request.Classic, err = p.classicRequest(rendered, submission)
 	} else {
-		job, err = p.launchFlex(ctx, rendered, submission, validateOnly)
+		request.Flex, err = p.flexRequest(ctx, rendered, submission)
+	}
+	return request, err
+}
+
+func (p *Prepared) launchTemplate(ctx context.Context, submission Submission, validateOnly bool) (job *pb.Job, err error) {
+	switch request, invalid := p.request(ctx, submission); {
+	case invalid != nil:
+		return nil, invalid
+	case request.Classic != nil:
+		request.Classic.ValidateOnly = validateOnly
+		job, err = p.launcher.client.LaunchClassic(ctx, request.Classic)
+	default:
+		request.Flex.ValidateOnly = validateOnly
+		job, err = p.launcher.client.LaunchFlex(ctx, request.Flex)
 	}
 	if gcp.IsTemplateNotFound(err) {
 		return nil, problem.New("Template not found", "%s does not exist. Check the path, or upload the template first.\n\n%w",
@@ -35,24 +60,23 @@ func (p *Prepared) launchTemplate(ctx context.Context, submission Submission, va
 	return job, err
 }
 
-func (p *Prepared) launchClassic(
-	ctx context.Context, rendered options.Rendered, submission Submission, validateOnly bool,
-) (*pb.Job, error) {
+func (p *Prepared) classicRequest(rendered options.Rendered, submission Submission) (*pb.LaunchTemplateRequest, error) {
 	environment := &pb.RuntimeEnvironment{}
 	if err := fromJSON(rendered.Environment, environment); err != nil {
 		return nil, err
 	}
-	return p.launcher.client.LaunchClassic(ctx, &pb.LaunchTemplateRequest{
-		ProjectId: p.Project, Location: p.Region, ValidateOnly: validateOnly,
-		Template: &pb.LaunchTemplateRequest_GcsPath{GcsPath: p.Source.Template},
+	return &pb.LaunchTemplateRequest{
+		ProjectId: p.Project, Location: p.Region, Template: &pb.LaunchTemplateRequest_GcsPath{GcsPath: p.Source.Template},
 		LaunchParameters: &pb.LaunchTemplateParameters{
 			JobName: p.Name, Parameters: p.templateParameters(), Environment: environment,
 			Update: submission.Update, TransformNameMapping: submission.Mapping,
 		},
-	})
+	}, nil
 }
 
-func (p *Prepared) launchFlex(ctx context.Context, rendered options.Rendered, submission Submission, validateOnly bool) (*pb.Job, error) {
+func (p *Prepared) flexRequest(
+	ctx context.Context, rendered options.Rendered, submission Submission,
+) (*pb.LaunchFlexTemplateRequest, error) {
 	parameter := &pb.LaunchFlexTemplateParameter{
 		JobName: p.Name, Parameters: p.templateParameters(), Environment: &pb.FlexTemplateRuntimeEnvironment{},
 		Update: submission.Update, TransformNameMappings: submission.Mapping,
@@ -71,9 +95,7 @@ func (p *Prepared) launchFlex(ctx context.Context, rendered options.Rendered, su
 		}
 		parameter.Template = &pb.LaunchFlexTemplateParameter_ContainerSpec{ContainerSpec: inline}
 	}
-	return p.launcher.client.LaunchFlex(ctx, &pb.LaunchFlexTemplateRequest{
-		ProjectId: p.Project, Location: p.Region, LaunchParameter: parameter, ValidateOnly: validateOnly,
-	})
+	return &pb.LaunchFlexTemplateRequest{ProjectId: p.Project, Location: p.Region, LaunchParameter: parameter}, nil
 }
 
 // templateURL is, for a YAML pipeline, the template that gcloud launches it with.

@@ -71,6 +71,8 @@ type Facts struct {
 	WaitsDone bool
 	// ChecksHealth is set with a health_check, and Overlaps with the parallel strategy.
 	ChecksHealth, Overlaps bool
+	// Scheduled is set for a schedule, which takes either kind of template.
+	Scheduled bool
 
 	// SourcePath leads to the attribute that names the template, and TemplateURL is its value.
 	SourcePath  []string

@@ -50,6 +50,20 @@ func (j *Job) Render() (Rendered, error) {
 	return rendered, nil
 }
 
+// FromEnvironment reverses Render's Environment, as far as a field is one option's.
+func FromEnvironment(target Target, environment map[string]json.RawMessage) Values {
+	values := Values{}
+	for _, option := range Catalog {
+		if raw := environment[option.field(target)]; raw != nil && option.Name != ServiceOptions {
+			text := string(raw)
+			_ = json.Unmarshal(raw, &text) // Only a string is unquoted.
+			value, _ := option.Normalize(text)
+			values.Put(option.Name, value)
+		}
+	}
+	return values
+}
+
 const launchTimeoutKey = "ft_launch_timeout_secs"
 
 // LaunchOptions is a flex launch's launchOptions: those that are written, and the one that has an attribute of its own.

@@ -96,5 +96,8 @@ func (r *Resolved) checkReservedLabels() {
 // LabelPrefix starts the provider's own labels.
 const LabelPrefix = "tf-"
 
+// ScheduleLabel is on each job that a schedule launches.
+const ScheduleLabel = LabelPrefix + "schedule"
+
 // OwnLabels is the most labels that the provider adds to a job.
 const OwnLabels = 5

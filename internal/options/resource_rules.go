@@ -32,7 +32,14 @@ var (
 		Name: "moved-tag",
 		Doc:  "Workers are launched by their image's digest, and a streaming job is redeployed when the tag of one of its images moves.",
 	}
-	ResourceRules = []*Rule{UnknownName, ReplacementSource, ReplacementName, UntrackedContent, MovedTag, {
+	ScheduleStreaming = &Rule{
+		Name: "schedule-streaming", Fixed: true, Doc: "A schedule's pipeline is not a streaming one, whose first run would block all others.",
+	}
+	ScheduleSecret = &Rule{
+		Name: "schedule-secret",
+		Doc:  "No parameter or option of a schedule holds a password, a token or a key: whoever can read the schedule can read its launch.",
+	}
+	ResourceRules = []*Rule{UnknownName, ReplacementSource, ReplacementName, UntrackedContent, MovedTag, ScheduleStreaming, ScheduleSecret, {
 		Name: EarlierRunRule,
 		Doc: "At apply: a new resource does not repeat a finished batch job that a killed apply, or hashicorp/google, launched from " +
 			"the same configuration.",

@@ -43,7 +43,11 @@ var sdkRules = []*Rule{
 			if c.Target == Flex && c.Language != "" && option.Flex == "" && option.Toggle == nil && option.Name != LauncherTimeout {
 				carried = option.flag(c.Language) != ""
 			}
-			if !carried && !option.saysNothing(Java, value) && !c.at(option.Name).provider {
+			switch {
+			case carried, option.saysNothing(Java, value), c.at(option.Name).provider:
+			case c.Target == Classic:
+				c.forbid(option.Name, "The launch of a classic template cannot carry `%s`. Give it when the template is built.", option.Name)
+			default:
 				c.failAt(c.Target.IsProgram(), c.at(option.Name), "Beam's %s SDK has no `%s`. Remove it.", c.Language.Title(), option.Name)
 			}
 		})

@@ -100,8 +100,11 @@ func (c *checker) uploadAdvice() string {
 
 const unknownParameter = "unknown-parameter"
 
+// UnreadableRule is the name of the warning of a template that cannot be read.
+const UnreadableRule = "template-unreadable"
+
 var templateRules = []*Rule{
-	{Name: "template-unreadable", Doc: "Warns when the template cannot be read or is over 32 MB, so that its parameters go unchecked.",
+	{Name: UnreadableRule, Doc: "Warns when the template cannot be read or is over 32 MB, so that its parameters go unchecked.",
 		check: func(c *checker) {
 			if c.TemplateProblem != "" {
 				c.report(false, origin{path: c.SourcePath},
@@ -111,12 +114,16 @@ var templateRules = []*Rule{
 		}},
 	{Name: "template-kind", Doc: "The file is the kind of template that the resource launches.", check: func(c *checker) {
 		if c.Template != nil && c.Template.Kind != templateKinds[c.Target] {
+			advice := map[templatefile.Kind]string{
+				templatefile.Classic:      "Launch it with dataflow_classic_template_job.",
+				templatefile.Flex:         "Launch it with dataflow_flex_template_job.",
+				templatefile.MetadataOnly: "Give the path of the template that it describes.",
+			}
+			if c.Scheduled {
+				advice[templatefile.Classic], advice[templatefile.Flex] = "Give it as `template_gcs_path`.", "Give it as `container_spec_gcs_path`."
+			}
 			c.failTemplate(true, origin{path: c.SourcePath}, "%s is a %s, not a %s. %s", c.TemplateURL, c.Template.Kind,
-				templateKinds[c.Target], map[templatefile.Kind]string{
-					templatefile.Classic:      "Launch it with dataflow_classic_template_job.",
-					templatefile.Flex:         "Launch it with dataflow_flex_template_job.",
-					templatefile.MetadataOnly: "Give the path of the template that it describes.",
-				}[c.Template.Kind])
+				templateKinds[c.Target], advice[c.Template.Kind])
 		}
 	}},
 	{Name: "missing-parameter", Doc: "Every required parameter is given, also one that another's value calls for. One that has a " +
@@ -224,6 +231,16 @@ func checkYAML(c *checker) {
 		c.fail("yaml_pipeline", "The YAML's `options.region` is %s, but the job's region is %s. Make them agree.",
 			shownLocation(region), c.Region)
 	}
+}
+
+// StreamingYAML reports whether a pipeline's text asks for a streaming job.
+func StreamingYAML(text string) bool {
+	var document yaml.Node
+	if len(text) > maxRequestBytes || yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 {
+		return false
+	}
+	streaming := yamlValue(yamlValue(&document, "options"), "streaming")
+	return streaming != nil && slices.Contains([]string{"true", "yes"}, strings.ToLower(streaming.Value))
 }
 
 // yamlValue finds a key's value, or nil. Decoding instead would expand aliases, and compare every key with every other.

@@ -63,6 +63,11 @@ func NameWords(name string) string {
 // NamesSecret reports whether a name is that of a credential.
 func NamesSecret(name string) bool { return credentialName.MatchString(NameWords(name)) }
 
+var credentialEnding = regexp.MustCompile(credentialWord + `$`)
+
+// NamesCredential is NamesSecret without the names that only may be one's, such as partitionKey or passwordSecretId.
+func NamesCredential(name string) bool { return credentialEnding.MatchString(NameWords(name)) }
+
 // LooksSecret reports whether a name is that of a credential, or a value holds one.
 func LooksSecret(name, value string) bool {
 	decoded, _ := url.QueryUnescape(value)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
+	"github.com/hashicorp/terraform-plugin-testing/tfversion"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -16,9 +17,9 @@ import (
 )
 
 // signalApply signals Terraform and the provider, as a terminal does, once the jobs are in the given states.
-func (s shell) signalApply(signal syscall.Signal, states string) string {
+func (s shell) signalApply(signal syscall.Signal, states string, flags ...string) string {
 	var output strings.Builder
-	apply := s.Command("apply", "-auto-approve")
+	apply := s.Command(append([]string{"apply", "-auto-approve"}, flags...)...)
 	apply.Stdout, apply.Stderr, apply.SysProcAttr = &output, &output, &syscall.SysProcAttr{Setpgid: true}
 	require.NoError(s.t, apply.Start())
 	s.awaitStates(states)
@@ -37,6 +38,24 @@ func TestAccCtrlCDuringACreateKeepsTheJob(t *testing.T) {
 	assert.Equal(t, s.newest().Id, s.Attributes(classicJob)["job_id"])
 	s.awaitStates("RUNNING")
 	s.Run("plan", "-detailed-exitcode")
+}
+
+func TestAccCtrlCDuringAnActionFailsItAndLeavesTheJob(t *testing.T) {
+	requireCLI(t, tfversion.Version1_14_0)
+	s := newShell(t, scheduleBlock(flexBatchSource)+`action "dataflow_run_schedule" "now" {
+	  config {
+	    schedule   = dataflow_schedule.job.id
+	    wait_until = "done"
+	  }
+	}`)
+	s.Configure(func(settings *emulator.Settings) {
+		settings.WorkerStart, settings.BatchRun = 0, emulator.Duration(time.Hour)
+	})
+	s.Run("apply", "-auto-approve")
+	output := s.signalApply(syscall.SIGINT, "RUNNING", "-invoke=action.dataflow_run_schedule.now")
+	assert.Contains(t, output, "Terraform was interrupted")
+	assert.NotRegexp(t, "CRASH|Apply complete", output)
+	assert.Equal(t, "RUNNING", s.states())
 }
 
 func TestAccAKilledCreateEndsInTheImportHint(t *testing.T) {

@@ -15,11 +15,12 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/resources"
 )
 
-var connectionAttributes = []string{
+var endpointAttributes = []string{"dataflow_endpoint", "storage_endpoint", "monitoring_endpoint", "scheduler_endpoint"}
+
+var connectionAttributes = append([]string{
 	"credentials", "access_token", "impersonate_service_account", "impersonate_service_account_delegates",
-	"billing_project", "user_project_override", "request_reason", "universe_domain", "dataflow_endpoint", "storage_endpoint",
-	"monitoring_endpoint",
-}
+	"billing_project", "user_project_override", "request_reason", "universe_domain",
+}, endpointAttributes...)
 
 func unknowns(config resources.Object) map[string]bool {
 	unknown := map[string]bool{}
@@ -35,7 +36,7 @@ func validate(config resources.Object) problem.List {
 		problems = append(problems, problem.New("Conflicting attributes",
 			"`credentials` and `access_token` exclude each other. Keep one.").At("access_token"))
 	}
-	for _, name := range []string{"dataflow_endpoint", "storage_endpoint", "monitoring_endpoint"} {
+	for _, name := range endpointAttributes {
 		if _, err := origin(config.Text(name), "https", "`"+name+"`"); err != nil {
 			problems = append(problems, err.At(name))
 		}
@@ -91,8 +92,8 @@ func (d *dataflow) settings(config resources.Object) resources.Settings {
 
 func (d *dataflow) connection(config resources.Object) (gcp.Config, error) {
 	connection := gcp.Config{Transport: d.Transport}
-	names, scheme := [3]string{"DATAFLOW_EMULATOR_HOST", "STORAGE_EMULATOR_HOST", "DATAFLOW_EMULATOR_HOST"}, "http"
-	var endpoints [3]string
+	names, scheme := [...]string{"DATAFLOW_EMULATOR_HOST", "STORAGE_EMULATOR_HOST", "DATAFLOW_EMULATOR_HOST", "DATAFLOW_EMULATOR_HOST"}, "http"
+	var endpoints [len(names)]string
 	for i, name := range names {
 		endpoints[i] = strings.TrimSpace(d.Getenv(name))
 	}
@@ -103,19 +104,22 @@ func (d *dataflow) connection(config resources.Object) (gcp.Config, error) {
 	case endpoints[0] != "":
 		connection.Anonymous = true
 	default:
-		for i, attribute := range []string{"dataflow_endpoint", "storage_endpoint", "monitoring_endpoint"} {
+		for i, attribute := range endpointAttributes {
 			names[i], endpoints[i], scheme = sources(attribute), d.setting(config, attribute), "https"
 		}
 		if err := d.addCaller(&connection, config); err != nil {
 			return connection, err
 		}
 	}
-	for i, endpoint := range []*string{&connection.DataflowEndpoint, &connection.StorageEndpoint, &connection.MonitoringEndpoint} {
+	for i, endpoint := range []*string{
+		&connection.DataflowEndpoint, &connection.StorageEndpoint, &connection.MonitoringEndpoint, &connection.SchedulerEndpoint,
+	} {
 		var invalid *problem.Problem
 		if *endpoint, invalid = origin(endpoints[i], scheme, names[i]); invalid != nil {
 			return connection, invalid
 		}
 	}
+	connection.SchedulerEndpoint = strings.TrimSuffix(connection.SchedulerEndpoint, "/v1")
 	return connection, nil
 }
 

@@ -72,6 +72,9 @@ var valueTypes = sync.OnceValue(func() map[string]tftypes.Type {
 	for name, schema := range schemas().DataSourceSchemas {
 		kinds["data."+name] = schema.ValueType()
 	}
+	for name, action := range schemas().ActionSchemas {
+		kinds["action."+name] = action.Schema.ValueType()
+	}
 	return kinds
 })
 
@@ -177,7 +180,7 @@ func (c *core) refresh(server tfprotov6.ProviderServer, r *report) (refreshed in
 	require.NoError(c.t, err)
 	if r.add(response.Diagnostics) {
 		refreshed.state, refreshed.private = c.decode(c.kind, response.NewState), response.Private
-		require.NotNil(c.t, refreshed.state, "a refresh dropped the resource")
+		require.True(c.t, refreshed.state != nil || strings.Contains(r.warnings, " is gone: Scheduler"), "a refresh dropped the resource")
 	}
 	return refreshed
 }

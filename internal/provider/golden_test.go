@@ -54,6 +54,9 @@ func TestGoldenSchema(t *testing.T) {
 			}
 		}
 	}
+	for name, action := range schemas().ActionSchemas {
+		lines = append(lines, describe("action."+name, action.Schema.Block.Attributes)...)
+	}
 	slices.Sort(lines)
 	const golden = "testdata/schema.txt"
 	text := strings.Join(lines, "\n") + "\n"
@@ -130,7 +133,7 @@ func TestAccGoldenStates(t *testing.T) {
 			s.Env = append(s.Env, "DATAFLOW_EMULATOR_HOST="+service.Listener.Addr().String())
 			s.Write("terraform.tfstate", string(read("state.json")))
 			addresses := s.Run("state", "list")
-			for kind := range schemas().ResourceSchemas {
+			for _, kind := range []string{classic, flex, batch, streaming, "dataflow_snapshot"} {
 				assert.Contains(t, addresses, kind+".")
 			}
 			assert.NotContains(t, s.Run("plan", "-detailed-exitcode"), "Warning")

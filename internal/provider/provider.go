@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
@@ -62,6 +63,10 @@ func (d *dataflow) DataSources(context.Context) []func() datasource.DataSource {
 
 func (d *dataflow) ListResources(context.Context) []func() list.ListResource {
 	return resources.ListResources(&d.shared)
+}
+
+func (d *dataflow) Actions(context.Context) []func() action.Action {
+	return resources.Actions(&d.shared)
 }
 
 // ValidateConfig also passes skip_rules on, since resources are validated before the provider is configured.

@@ -26,6 +26,7 @@ var variables = map[string][]string{
 	"dataflow_endpoint":           {"GOOGLE_DATAFLOW_CUSTOM_ENDPOINT"},
 	"storage_endpoint":            {"GOOGLE_STORAGE_CUSTOM_ENDPOINT"},
 	"monitoring_endpoint":         {"GOOGLE_MONITORING_CUSTOM_ENDPOINT"},
+	"scheduler_endpoint":          {"GOOGLE_CLOUD_SCHEDULER_CUSTOM_ENDPOINT"},
 	"universe_domain":             {"GOOGLE_CLOUD_UNIVERSE_DOMAIN", "CLOUDSDK_CORE_UNIVERSE_DOMAIN"},
 }
 
@@ -71,6 +72,7 @@ func (*dataflow) Schema(_ context.Context, _ provider.SchemaRequest, response *p
 		"dataflow_endpoint":           "URL of the Dataflow API, such as a regional or private one. `DATAFLOW_EMULATOR_HOST` overrides it.",
 		"storage_endpoint":            "URL of Cloud Storage. `STORAGE_EMULATOR_HOST` overrides it.",
 		"monitoring_endpoint":         "URL of Cloud Monitoring, which only health checks call. `DATAFLOW_EMULATOR_HOST` overrides it.",
+		"scheduler_endpoint":          "URL of Cloud Scheduler, which only schedules call. `DATAFLOW_EMULATOR_HOST` overrides it.",
 	} {
 		doc += describeVariables(name)
 		attributes[name] = schema.StringAttribute{Optional: true, Sensitive: name == "credentials" ||

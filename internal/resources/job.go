@@ -41,6 +41,8 @@ func newJobs(shared *Shared) (jobs []*job) {
 // Resources returns every managed resource.
 func Resources(shared *Shared) []func() resource.Resource {
 	all := []func() resource.Resource{func() resource.Resource { return &snapshot{shared} }}
+	schedules := newScheduled(shared)
+	all = append(all, func() resource.Resource { return schedules })
 	for _, j := range newJobs(shared) {
 		all = append(all, func() resource.Resource { return j })
 	}

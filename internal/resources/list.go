@@ -13,6 +13,7 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/lifecycle"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
 )
 
 // ListResources returns what `terraform query` can list.
@@ -20,7 +21,8 @@ func ListResources(shared *Shared) (all []func() list.ListResource) {
 	for _, j := range newJobs(shared) {
 		all = append(all, func() list.ListResource { return j })
 	}
-	return all
+	schedules := newScheduled(shared)
+	return append(all, func() list.ListResource { return schedules })
 }
 
 func (j *job) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, response *list.ListResourceSchemaResponse) {
@@ -61,7 +63,8 @@ func (j *job) List(ctx context.Context, request list.ListRequest, stream *list.L
 			for i, detail := range details {
 				report := lifecycle.ReadReport(detail)
 				suits := slices.Contains(j.targets, report.Target) || (report.Target == "" && j.targets[0].IsProgram())
-				if !suits || (lifecycle.Managed(detail.Labels) && config.Text("include_managed") != "true") {
+				managed := lifecycle.Managed(detail.Labels) || detail.Labels[options.ScheduleLabel] != ""
+				if !suits || (managed && config.Text("include_managed") != "true") {
 					continue
 				}
 				if listed++; !yield(j.listResult(ctx, request, refOf(where, batch[i]), detail, report)) || listed == request.Limit {

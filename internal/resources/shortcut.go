@@ -35,7 +35,7 @@ type typedJob struct {
 
 // WithShortcut wraps the framework's server.
 func WithShortcut(server Server, shared *Shared) Server {
-	s := &shortcut{Server: server, shared: shared, jobs: map[string]typedJob{}}
+	s := &shortcut{Server: withScheduleShortcut(&patientStop{Server: server}, shared), shared: shared, jobs: map[string]typedJob{}}
 	for _, j := range newJobs(shared) {
 		s.jobs[j.name] = typedJob{j, sync.OnceValue(func() tftypes.Type {
 			return j.schema(context.Background()).Type().TerraformType(context.Background())

@@ -51,6 +51,8 @@ provider "google" {
   credentials              = %q
   universe_domain          = %q
   dataflow_custom_endpoint = "http://%s/v1b3/"
+
+  cloud_scheduler_custom_endpoint = "http://%[3]s/v1/"
 }
 `, FakeKey(t, universe), universe, dataflowHost)
 }

@@ -13,14 +13,19 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/testenv"
 )
 
-// gcloud returns a function that runs "gcloud dataflow jobs".
-func gcloud(t *testing.T, server *emulator.Server) func(args ...string) string {
-	cli := client{t: t, path: testenv.Tool(t, "gcloud"), env: []string{
+func gcloudClient(t *testing.T, server *emulator.Server) client {
+	return client{t: t, path: testenv.Tool(t, "gcloud"), env: []string{
 		"CLOUDSDK_API_ENDPOINT_OVERRIDES_DATAFLOW=http://" + server.DataflowHost + "/",
+		"CLOUDSDK_API_ENDPOINT_OVERRIDES_CLOUDSCHEDULER=http://" + server.DataflowHost + "/",
 		"CLOUDSDK_AUTH_ACCESS_TOKEN=fake", "CLOUDSDK_CORE_PROJECT=" + project, "CLOUDSDK_CORE_CHECK_GCE_METADATA=false",
 		"CLOUDSDK_CORE_DISABLE_PROMPTS=true", "CLOUDSDK_CORE_DISABLE_USAGE_REPORTING=true",
 		"CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK=true",
 	}}
+}
+
+// gcloud returns a function that runs "gcloud dataflow jobs".
+func gcloud(t *testing.T, server *emulator.Server) func(args ...string) string {
+	cli := gcloudClient(t, server)
 	return func(args ...string) string {
 		t.Helper()
 		return cli.run(slices.Concat([]string{"dataflow", "jobs"}, args, []string{"--region=" + region})...)

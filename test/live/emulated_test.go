@@ -33,7 +33,7 @@ func onLoopback(t *testing.T, switches []emulator.Switch) *project {
 	server := testenv.Emulator(t, settings)
 	p := newProject(t, gcp.Config{
 		Anonymous: true, DataflowEndpoint: "http://" + server.DataflowHost, StorageEndpoint: "http://" + server.StorageHost,
-		MonitoringEndpoint: "http://" + server.DataflowHost,
+		MonitoringEndpoint: "http://" + server.DataflowHost, SchedulerEndpoint: "http://" + server.DataflowHost,
 	})
 	p.environ = server.Environ()
 	return p.emulatedBy(server.Emulator)
@@ -50,8 +50,8 @@ func inProcess(t *testing.T, switches []emulator.Switch) *project {
 	require.NoError(t, err)
 	return newProject(t, gcp.Config{
 		Anonymous: true, DataflowEndpoint: "http://dataflow.invalid", StorageEndpoint: "http://storage.invalid",
-		MonitoringEndpoint: "http://dataflow.invalid",
-		Transport:          handlers{"dataflow.invalid": e.DataflowHandler(), "storage.invalid": e.StorageHandler()},
+		MonitoringEndpoint: "http://dataflow.invalid", SchedulerEndpoint: "http://dataflow.invalid",
+		Transport: handlers{"dataflow.invalid": e.DataflowHandler(), "storage.invalid": e.StorageHandler()},
 	}).emulatedBy(e)
 }
 

@@ -44,12 +44,14 @@ var scenarios = map[string]scenario{
 	"flex job and its snapshot": settles(flexJobAndSnapshot,
 		emulator.LaunchReplacesDefaults, emulator.SnapshotNotDescribed, emulator.FlexRestoresSnapshot, emulator.ExpiredSnapshotNotFound),
 	"archived job": settles(archivedJob, emulator.ArchivedNotListed),
+	"schedule":     settles(scheduledRuns, emulator.DeletedScheduleKeepsName),
 	"metadata":     settles(metadata, emulator.AnyRegexSuffices, emulator.EmptyValueSkipsRegex, emulator.ClassicNeedsGraphOption),
 
 	"quotas": {play: spentQuotas, spendsQuota: true, settles: []emulator.Switch{emulator.ValidateOnlySpendsQuota, emulator.JobQuotaIs429}},
 
 	"flex job through Terraform":  {play: flexJobThroughTerraform, terraform: true},
 	"batch job through Terraform": {play: batchJobThroughTerraform, terraform: true},
+	"schedule through Terraform":  {play: scheduleThroughTerraform, terraform: true},
 	"restore through Terraform":   {play: restoreThroughTerraform, terraform: true, settles: []emulator.Switch{emulator.RestoreNotEchoed}},
 }
 

@@ -1,0 +1,3 @@
+list "dataflow_schedule" "unmanaged" {
+  provider = dataflow
+}

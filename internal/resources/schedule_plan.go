@@ -1,0 +1,217 @@
+package resources
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/pipeline"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/schedule"
+)
+
+// schedulePlan is a configuration beside what is in state. prior is nil for a new schedule.
+type schedulePlan struct {
+	*wantedSchedule
+	prior    Object
+	record   scheduleRecord
+	settings *Settings
+}
+
+func (s *scheduled) ModifyPlan(ctx context.Context, request resource.ModifyPlanRequest, response *resource.ModifyPlanResponse) {
+	settings, attributes, prior := s.shared.get(), ObjectOf(request.Config.Raw), ObjectOf(request.State.Raw)
+	if attributes == nil {
+		if prior.Text("last_run_outcome") == string(schedule.Running) {
+			job := gcp.Ref{Location: loadScheduleRecord(ctx, request.Private).Runs.Location, ID: prior.Text("last_job_id")}
+			response.Diagnostics.Append(Diagnostics(runGoesOn(prior.Text("name"), job))...)
+		}
+		return
+	}
+	p := &schedulePlan{s.wanted(ctx, attributes, settings, true), prior, loadScheduleRecord(ctx, request.Private), settings}
+	if problems := p.checkShape(); len(problems) > 0 {
+		response.Diagnostics.Append(Diagnostics(problems...)...)
+		return
+	}
+	if unchanged, warnings := p.unchanged(ctx); unchanged {
+		response.Plan.Raw = request.State.Raw
+		response.Diagnostics.Append(Diagnostics(warnings...)...)
+		return
+	}
+	replacedBy := p.replacedBy()
+	for _, name := range replacedBy {
+		if same(p.filled[name], prior[name]) {
+			name = "id" // Terraform ignores an attribute that looks the same.
+		}
+		response.RequiresReplace = append(response.RequiresReplace, path.Root(name))
+	}
+	if len(replacedBy) > 0 {
+		p.prior = nil
+	}
+	response.Diagnostics.Append(Diagnostics(p.review(ctx)...)...)
+	response.Plan.Raw = p.planned().value(request.Plan.Raw.Type())
+}
+
+// edited reports whether a configured attribute, other than those named, differs from state.
+func (p *schedulePlan) edited(except ...string) bool {
+	for name, value := range p.filled {
+		if !slices.Contains(scheduleOutputs, name) && !slices.Contains(except, name) && !same(value, p.prior[name]) {
+			return true
+		}
+	}
+	return p.prior == nil
+}
+
+// unchanged is true when there is nothing to write or to record. The warnings are of a template that has changed for the worse.
+func (p *schedulePlan) unchanged(ctx context.Context) (bool, problem.List) {
+	works := slices.Contains([]string{schedule.Enabled, schedule.Paused, ""}, p.prior.Text("state"))
+	if !works || p.edited() || !p.known(p.settings) {
+		return false, nil
+	}
+	asWritten := p.record.Written != nil && p.record.Edited == nil
+	// The request depends on the template. While that cannot be read, the same inputs stand for the same request.
+	if err := p.readTemplate(ctx, p.settings); err != nil {
+		var warnings problem.List
+		if gcp.IsNotFound(err) {
+			warnings = p.missingTemplate(err)
+		}
+		return asWritten && p.record.Defaults == defaultsDigest(p.settings), onlyWarnings(warnings)
+	}
+	held, err := p.encode(ctx, p.settings)
+	if err != nil {
+		return false, nil
+	}
+	fields, planned := schedule.FieldsOf(held), p.planned()
+	holds := maps.Equal(fields, p.record.live()) || (asWritten && fields.Digest() == p.record.Sent)
+	if !holds || !same(planned["effective_options"], p.prior["effective_options"]) ||
+		!same(planned["effective_labels"], p.prior["effective_labels"]) {
+		return false, nil
+	}
+	return true, onlyWarnings(p.checkRuns(p.launch.checkRules(options.Occasion{}, p.settings), p.settings).Errors())
+}
+
+func (p *schedulePlan) missingTemplate(err error) problem.List {
+	return options.LookupRule(options.UnreadableRule).Refuse(p.launch.skippedRules(p.settings), p.launch.Attribute(),
+		"%v, so each run would be refused.", err)
+}
+
+// onlyWarnings is for the faults of a launch that Scheduler already has. They must not keep anyone from pausing it, or from planning.
+func onlyWarnings(problems problem.List) (warnings problem.List) {
+	for _, found := range problems {
+		warning := *found
+		warning.Warning = true
+		warnings = append(warnings, &warning)
+	}
+	return warnings
+}
+
+// replacedBy guesses for an unknown value as a job does: a name may well be new, and a project or region is nearly always the same.
+func (p *schedulePlan) replacedBy() (names []string) {
+	ref, old := p.ref(), scheduleRef(p.prior)
+	for name, changed := range map[string]bool{
+		"name": ref.ID != old.ID, "project": ref.Project != "" && ref.Project != old.Project,
+		schedulerRegion: ref.Region != "" && ref.Region != old.Region,
+	} {
+		if changed && p.prior != nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// arms reports whether the change makes Scheduler send a launch that it does not send now.
+func (p *schedulePlan) arms() bool {
+	resumes := p.prior.Text("paused") == "true" && !p.paused()
+	newDefaults := p.record.Written != nil && p.record.Defaults != defaultsDigest(p.settings)
+	return resumes || newDefaults || p.edited(append([]string{"skip_rules", "timeouts"}, timing...)...)
+}
+
+func (p *schedulePlan) review(ctx context.Context) problem.List {
+	c := p.launch
+	var before *stored // It tells the rules whether this apply brings a new template.
+	if p.prior != nil {
+		before = &stored{attributes: p.prior}
+	}
+	problems := p.checkRuns(c.checkLaunch(ctx, before, options.Occasion{}, p.settings), p.settings)
+	if !p.arms() {
+		problems = onlyWarnings(problems)
+	}
+	if c.facts.TemplateMayChange && len(standardNames(c.attributes.Map("parameters"))) > 0 {
+		c.optionsUnknown, c.labelsUnknown = true, true
+	}
+	var fields schedule.Fields
+	if len(problems.Errors()) == 0 && p.known(p.settings) && c.facts.Template != nil && !c.facts.TemplateMayChange {
+		held, invalid := built(p.encode(ctx, p.settings))
+		if invalid != nil {
+			return append(problems, invalid...)
+		}
+		fields = schedule.FieldsOf(held)
+	}
+	if p.prior != nil {
+		problems = append(problems, p.announce(fields)...)
+	}
+	return problems
+}
+
+// announce says what the attributes in the plan do not. fields is nil while the request is not known.
+func (p *schedulePlan) announce(fields schedule.Fields) (warnings problem.List) {
+	name, record := "Schedule "+p.launch.Name, p.record
+	var undone []string
+	if record.Edited != nil {
+		undone = slices.DeleteFunc(record.Edited.Differing(record.Written), func(field string) bool {
+			return fields != nil && fields[field] == record.Edited[field]
+		})
+	}
+	if paused := p.prior.Text("paused") == "true"; record.Written != nil && paused != record.Paused && paused != p.paused() {
+		undone = append(undone, "paused")
+	}
+	if record.Written == nil && fields != nil {
+		undone = slices.DeleteFunc(fields.Differing(record.live()), func(field string) bool {
+			return strings.HasSuffix(field, "."+options.ScheduleLabel)
+		})
+	}
+	switch {
+	case len(undone) == 0:
+	case record.Written != nil:
+		warnings = append(warnings, problem.Warn(name+" was changed outside Terraform", "The apply sets %s as configured.",
+			pipeline.List(undone)))
+	case fields != nil:
+		warnings = append(warnings, problem.Warn(name+" differs from its configuration", "From its next run, %s will be as configured.",
+			pipeline.List(undone)))
+	}
+	runs := gcp.Ref{Location: p.launch.Location(), ID: p.launch.Name}
+	if runs.Region != "" && runs.Project != "" && record.Runs.ID != "" && runs != record.Runs {
+		warnings = append(warnings, problem.Warn(name+" launches under another name or region", "Its jobs were named %s, in %s. One of those "+
+			"that is still active would not hold back the next run.", record.Runs.ID, record.Runs.Region))
+	}
+	if state := p.prior.Text("state"); state != schedule.Enabled && state != schedule.Paused && state != "" {
+		warnings = append(warnings, problem.Warn(name+" does not run", "Its state is %s. The apply writes it again.", state))
+	}
+	return warnings
+}
+
+// planned sets the computed attributes. Terraform plans again at apply, and whatever is known here must hold then.
+func (p *schedulePlan) planned() Object {
+	planned, c, ref := maps.Clone(p.filled), p.launch, p.ref()
+	planned.putUnknown(scheduleOutputs...)
+	if ref.Project != "" && ref.Region != "" && ref.ID != "" {
+		planned.put("id", ref.Path("jobs"))
+	}
+	if !c.optionsUnknown {
+		planned.putMap("effective_options", c.resolved.Effective())
+	}
+	if !c.labelsUnknown {
+		planned.putMap("effective_labels", c.Labels)
+	}
+	if p.prior != nil {
+		for _, name := range append([]string{"id"}, runOutputs...) {
+			planned[name] = p.prior[name]
+		}
+	}
+	return planned
+}
