@@ -13,7 +13,7 @@ import (
 
 // newRegistry serves container images from memory, with the latency and the faults of any other call.
 func (e *Emulator) newRegistry() http.Handler {
-	images := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
+	images := withLauncherBases(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		unlock := e.lock()
 		e.requests.add(Request{Call: CallRegistry, Method: r.Method, URL: r.URL.RequestURI(), Authorized: r.Header.Get("Authorization") != ""})

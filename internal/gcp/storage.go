@@ -1,11 +1,14 @@
 package gcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"io"
+	"net/http"
 	"strings"
 	"unicode/utf8"
 
@@ -19,6 +22,19 @@ type Object struct {
 	Generation int64
 	// Checksum is the content's CRC32C as the JSON API spells it, since digests in state are made of that; "" if none was given.
 	Checksum string
+	// Seal is the checksum that the provider noted on the object when it wrote it, or "". A write by someone else drops it.
+	Seal string
+}
+
+const sealKey = "terraform-provider-dataflow-crc32c"
+
+// Checksum is that of an object with this content.
+func Checksum(content []byte) string {
+	return spellChecksum(crc32.Checksum(content, crc32.MakeTable(crc32.Castagnoli)))
+}
+
+func spellChecksum(crc uint32) string {
+	return base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, crc))
 }
 
 // SplitURL returns the parts of gs://BUCKET/NAME.
@@ -43,11 +59,43 @@ func (c *Client) Stat(ctx context.Context, url string) (Object, error) {
 	if err != nil {
 		return Object{}, err
 	}
-	object := Object{URL: url, Size: found.Size, Generation: found.Generation}
+	return objectOf(url, found), nil
+}
+
+func objectOf(url string, found *storage.ObjectAttrs) Object {
+	object := Object{URL: url, Size: found.Size, Generation: found.Generation, Seal: found.Metadata[sealKey]}
 	if found.CRC32C != 0 || found.Size == 0 { // The library gives 0 for an absent one too.
-		object.Checksum = base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, found.CRC32C))
+		object.Checksum = spellChecksum(found.CRC32C)
 	}
-	return object, nil
+	return object
+}
+
+// WriteJSON creates or replaces an object in one request, so that nobody sees a part of it.
+func (c *Client) WriteJSON(ctx context.Context, url string, content []byte) (Object, error) {
+	if err := checkObjectURL(url); err != nil {
+		return Object{}, err
+	}
+	return retriedAt(ctx, c, c.storage, func(ctx context.Context, s *services) (Object, error) {
+		writer := s.object(url).NewWriter(ctx)
+		writer.ChunkSize, writer.ContentType, writer.Metadata = 0, "application/json", map[string]string{sealKey: Checksum(content)}
+		writer.CacheControl = "no-cache" // A public object would be served stale for an hour.
+		_, err := writer.Write(content)
+		if err = cmp.Or(writer.Close(), err); err != nil {
+			return Object{}, err
+		}
+		return objectOf(url, writer.Attrs()), nil
+	})
+}
+
+// Delete removes an object, unless it is gone or has been written again since that version.
+func (c *Client) Delete(ctx context.Context, object Object) error {
+	_, err := retriedAt(ctx, c, c.storage, func(ctx context.Context, s *services) (any, error) {
+		return nil, s.object(object.URL).If(storage.Conditions{GenerationMatch: object.Generation}).Delete(ctx)
+	})
+	if IsNotFound(err) || refused(err, http.StatusPreconditionFailed, "") {
+		return nil
+	}
+	return err
 }
 
 // checkObjectURL refuses what the library would, in a way that does not pass for a call that got no answer.

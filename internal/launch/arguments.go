@@ -11,9 +11,9 @@ import (
 
 // dialect is how one SDK spells the flags that the provider sets itself. An empty one does not exist there.
 type dialect struct {
-	runners                                    map[options.Runner]string
-	name, streaming, update, mapping, snapshot string
-	dataflowEndpoint, storageEndpoint          string
+	runners                                     map[options.Runner]string
+	name, streaming, update, mapping, snapshot  string
+	dataflowEndpoint, storageEndpoint, template string
 }
 
 var classRunners = map[options.Runner]string{
@@ -23,16 +23,17 @@ var classRunners = map[options.Runner]string{
 var dialects = map[options.Target]dialect{
 	options.Java: {
 		runners: classRunners, name: "jobName", streaming: "streaming=true", update: "update=true", mapping: "transformNameMapping",
-		snapshot: "createFromSnapshot", dataflowEndpoint: "dataflowEndpoint", storageEndpoint: "gcsEndpoint",
+		snapshot: "createFromSnapshot", dataflowEndpoint: "dataflowEndpoint", storageEndpoint: "gcsEndpoint", template: "templateLocation",
 	},
 	options.Python: {
 		runners: classRunners, name: "job_name", streaming: "streaming", update: "update",
 		mapping: "transform_name_mapping", snapshot: "create_from_snapshot", dataflowEndpoint: "dataflow_endpoint",
+		template: "template_location",
 	},
 	options.Go: {
 		runners: map[options.Runner]string{"": "dataflow", options.Direct: "direct", options.Prism: "prism", options.Portable: "universal"},
 		name:    "job_name", update: "update", mapping: "transform_name_mapping",
-		dataflowEndpoint: "dataflow_endpoint", storageEndpoint: "gcs_endpoint",
+		dataflowEndpoint: "dataflow_endpoint", storageEndpoint: "gcs_endpoint", template: "template_location",
 	},
 }
 
@@ -76,6 +77,7 @@ func (p *Prepared) ownFlags(submission Submission) (flags []string) {
 	if submission.Update || p.Target == options.Java { // Python refuses a mapping with a restore.
 		set(d.mapping, options.Encode(submission.Mapping))
 	}
+	set(d.template, submission.Template)
 	set(workerFlag, submission.worker)
 	if endpoint := cmp.Or(submission.stub, p.launcher.client.DataflowEndpoint); p.Target == options.Python {
 		set(d.dataflowEndpoint, forPython(endpoint))

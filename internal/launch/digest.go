@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"strings"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
@@ -47,6 +48,11 @@ func (l *Launcher) Content(ctx context.Context, spec *Spec) (content Content, er
 	case spec.HasContent():
 		content, err = l.objectContent(ctx, cmp.Or(source.YAML, source.Template))
 	}
+	return withGap(content, err)
+}
+
+// withGap takes what is absent for no error.
+func withGap(content Content, err error) (Content, error) {
 	if missing, local := errors.AsType[*fs.PathError](err); local && errors.Is(err, fs.ErrNotExist) {
 		return Content{Gap: fmt.Sprintf("%q does not exist", missing.Path)}, nil
 	} else if absent, explained := errors.AsType[absentError](err); explained {
@@ -94,6 +100,10 @@ func (l *Launcher) objectContent(ctx context.Context, url string) (Content, erro
 	digest, err := l.ObjectDigest(ctx, url)
 	if digest == "" {
 		return Content{}, err
+	} else if object, _ := l.stat(ctx, url); IsAlteredCopy(object) {
+		return Content{}, nil // As good as absent: its resource writes it again, and no job is to follow the damage.
+	} else if copyName.MatchString(url) {
+		digest = Hash(path.Base(url))
 	}
 	return Content{Digest: digest, Files: map[string]string{url: digest[:8]}}, nil
 }

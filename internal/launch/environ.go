@@ -80,7 +80,7 @@ var hook []byte
 func installHook(dir string, submission Submission, options []string) error {
 	settings, _ := json.Marshal(map[string]any{
 		"labels": merged(submission.Labels), "options": options, "stub": forPython(submission.stub),
-		"running": append([]string{}, submission.Running...), "snapshot": submission.Snapshot,
+		"running": append([]string{}, submission.Running...), "snapshot": submission.Snapshot, "template": submission.Template,
 	})
 	return errors.Join(
 		os.WriteFile(filepath.Join(dir, "sitecustomize.py"), hook, 0o600), os.WriteFile(filepath.Join(dir, "settings.json"), settings, 0o600))

@@ -103,7 +103,7 @@ func (l *Launcher) Resolve(ctx context.Context, spec *Spec) pipeline.Version {
 			found, _ := l.Registry.Describe(ctx, image.Reference)
 			digest = found.Digest
 		}
-		if facts.Put(role.Digest(), digest); digest != "" && image.InSpec {
+		if facts.Put(role.Digest(), digest); digest != "" && image.InSpec && !isBuiltImage(spec.Source.Template, image.Reference) {
 			facts.Put(role.InSpec(), image.Reference)
 		}
 	}

@@ -73,9 +73,13 @@ func (l *Launcher) bucket(ctx context.Context, name string) (gcp.Bucket, error) 
 }
 
 // stagingExpiry finds the first lifecycle rule to delete the job's staged files, if one does.
-func (l *Launcher) stagingExpiry(ctx context.Context, spec *Spec) (first *options.StagingExpiry) {
+func (l *Launcher) stagingExpiry(ctx context.Context, spec *Spec) *options.StagingExpiry {
 	template, _ := l.TemplateOf(ctx, spec.Source)
-	location := spec.StagedAt(template, spec.templateParameters())
+	return l.ExpiryAt(ctx, spec, spec.StagedAt(template, spec.templateParameters()))
+}
+
+// ExpiryAt is stagingExpiry for a folder.
+func (l *Launcher) ExpiryAt(ctx context.Context, spec *Spec, location string) (first *options.StagingExpiry) {
 	if options.Bucket(location) == "" || options.IsGoogleTemplate(location) {
 		return nil
 	}

@@ -1,8 +1,11 @@
 package launch
 
 import (
+	"archive/zip"
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"net/url"
@@ -10,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
@@ -69,11 +73,20 @@ func isWorkspaceFile(dir string, e entry) bool {
 	return workspaceFile.MatchString(e.name) || (!e.dir && isPlan(filepath.Join(dir, e.name)))
 }
 
-var classPathHeader = regexp.MustCompile(`(?mi)^Class-Path: (.*)`)
+var (
+	classPathHeader = regexp.MustCompile(`(?mi)^Class-Path: (.*)`)
+	mainClassHeader = regexp.MustCompile(`(?mi)^Main-Class: *(\S+)`)
+)
+
+const manifestName = "META-INF/MANIFEST.MF"
+
+// unfolded joins the lines that a manifest breaks at 72 bytes.
+func unfolded(manifest []byte) string {
+	return strings.ReplaceAll(plainText(string(manifest)), "\n ", "")
+}
 
 func manifestClassPath(jar string) (files []string) {
-	manifest := strings.ReplaceAll(plainText(string(archiveFile(jar, "META-INF/MANIFEST.MF"))), "\n ", "")
-	if match := classPathHeader.FindStringSubmatch(manifest); match != nil {
+	if match := classPathHeader.FindStringSubmatch(unfolded(archiveFile(jar, manifestName))); match != nil {
 		for item := range strings.FieldsSeq(match[1]) {
 			if link, err := url.Parse(item); err == nil && link.Host == "" && link.Path != "" {
 				files = append(files, Source{WorkingDir: filepath.Dir(jar)}.Path(link.Path))
@@ -98,20 +111,38 @@ func javaFiles(spec *Spec) *inventory {
 func isJar(path string) bool { return strings.EqualFold(filepath.Ext(path), ".jar") }
 
 // jarDigest reads only the archive's directory, which has each entry's checksum, and leaves out times and order.
-func jarDigest(jar io.ReaderAt, size int64) (string, error) {
-	archive, err := openJar(jar, size)
-	if err != nil {
-		return "", err
-	}
-	var entries []string
-	for _, entry := range archive.File {
+func jarDigest(jar io.ReaderAt, size int64) (digest string, err error) {
+	err = withJar(jar, size, func(archive *zip.Reader) {
 		// Maven writes the time of the build into pom.properties.
-		if !strings.HasSuffix(entry.Name, "/") && !strings.HasSuffix(entry.Name, "/pom.properties") {
-			entries = append(entries, fmt.Sprintf("%s %08x %d", entry.Name, entry.CRC32, entry.UncompressedSize64))
-		}
+		digest = entriesDigest(slices.DeleteFunc(archive.File, func(entry *zip.File) bool {
+			return strings.HasSuffix(entry.Name, "/") || strings.HasSuffix(entry.Name, "/pom.properties")
+		}))
+	})
+	return digest, err
+}
+
+// entriesDigest is Hash of the entries' sorted lines, which for a shaded JAR are too many to hold.
+func entriesDigest(entries []*zip.File) string {
+	line := func(entry *zip.File) string {
+		return fmt.Sprintf("%s %08x %d", entry.Name, entry.CRC32, entry.UncompressedSize64)
 	}
-	slices.Sort(entries)
-	return Hash(strings.Join(entries, "\n")), nil
+	slices.SortFunc(entries, func(a, b *zip.File) int {
+		if strings.HasPrefix(a.Name, b.Name) || strings.HasPrefix(b.Name, a.Name) {
+			return strings.Compare(line(a), line(b))
+		}
+		return strings.Compare(a.Name, b.Name)
+	})
+	hash, quoted := sha256.New(), []byte(nil)
+	_, _ = io.WriteString(hash, `"`)
+	for i, entry := range entries {
+		if i > 0 {
+			_, _ = io.WriteString(hash, `\n`)
+		}
+		quoted = strconv.AppendQuote(quoted[:0], line(entry))
+		hash.Write(quoted[1 : len(quoted)-1])
+	}
+	_, _ = io.WriteString(hash, "\"\n")
+	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
 var sdkVersionProperty = regexp.MustCompile(`(?m)^version=(\S+)`)
@@ -153,11 +184,12 @@ func archiveFile(path, name string) []byte {
 }
 
 // archiveEntry returns the start of a file in an archive, or nil.
-func archiveEntry(jar io.ReaderAt, size int64, name string) []byte {
-	archive, err := openJar(jar, size)
-	if err != nil {
-		return nil
-	}
+func archiveEntry(jar io.ReaderAt, size int64, name string) (content []byte) {
+	_ = withJar(jar, size, func(archive *zip.Reader) { content = entryOf(archive, name) }) // What is no archive has no entry.
+	return content
+}
+
+func entryOf(archive *zip.Reader, name string) []byte {
 	for _, file := range archive.File {
 		if file.Name != name {
 			continue

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"runtime"
 	"time"
 )
 
@@ -45,9 +46,20 @@ func readText(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// openJar reads an archive's directory, which the zip reader holds in memory whole.
-func openJar(jar io.ReaderAt, size int64) (*zip.Reader, error) {
-	return zip.NewReader(&rationedReader{jar, maxDirectoryBytes}, size)
+// manyEntries take some 10 MB.
+const manyEntries = 25_000
+
+// withJar lends an archive's directory, which the zip reader holds in memory whole.
+func withJar(jar io.ReaderAt, size int64, read func(*zip.Reader)) error {
+	archive, err := zip.NewReader(&rationedReader{jar, maxDirectoryBytes}, size)
+	if err != nil {
+		return err
+	}
+	if len(archive.File) > manyEntries {
+		defer runtime.GC() // Otherwise the heap grows to three such directories before the first is freed.
+	}
+	read(archive)
+	return nil
 }
 
 type rationedReader struct {

@@ -15,10 +15,13 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 )
 
-func (p *Prepared) prepareProgram(ctx context.Context) (err error) {
+const relativePaths = "Relative paths start from `working_dir`, or else from where Terraform runs."
+
+// prepareFolder checks that the files exist, and makes the temporary folder.
+func (p *Prepared) prepareFolder(ctx context.Context) (err error) {
 	missing := p.missingFiles()
 	if attributes := slices.Sorted(maps.Keys(missing)); len(attributes) > 0 {
-		return problem.New("File not found", "%s does not exist. Relative paths start from `working_dir`, or else from where Terraform runs.",
+		return problem.New("File not found", "%s does not exist. "+relativePaths,
 			missing[attributes[0]]).At(strings.Split(attributes[0], ".")...)
 	}
 	if p.dir, err = os.MkdirTemp("", "terraform-provider-dataflow-"); err != nil {
@@ -28,6 +31,13 @@ func (p *Prepared) prepareProgram(ctx context.Context) (err error) {
 		if p.guard, err = startGuard(ctx, p.dir); err != nil {
 			return fmt.Errorf("cannot start the process that guards the launch: %w", err)
 		}
+	}
+	return nil
+}
+
+func (p *Prepared) prepareProgram(ctx context.Context) (err error) {
+	if err := p.prepareFolder(ctx); err != nil {
+		return err
 	}
 	switch p.Target {
 	case options.Java:

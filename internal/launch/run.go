@@ -42,7 +42,9 @@ func (p *Prepared) Start(ctx context.Context, submission Submission) (_ *Run, er
 		return nil, err
 	}
 	r.listener = newListener(dir, p.absolutePaths()[jobFile])
-	submission.jobFile = r.jobFile
+	if submission.Template == "" { // The SDKs refuse the two together.
+		submission.jobFile = r.jobFile
+	}
 	args, err := p.arguments(submission)
 	if err != nil {
 		return nil, err

@@ -98,6 +98,8 @@ def _patch(beam: Any) -> None:
         return method(self, options, *args, **kwargs)
 
     def announce_job(self: Any, method: Any, job: Any) -> Any:
+        if settings["template"]:
+            raise ValueError("No job is submitted: --template_location did not reach Beam.")
         cloud, proto = self.google_cloud_options, job.proto
         request = getattr(proto, "client_request_id", None) or getattr(proto, "clientRequestId", "")
         about = {"project": cloud.project, "region": cloud.region, "name": proto.name}
@@ -153,7 +155,7 @@ def _patch(beam: Any) -> None:
         _wrap(pipeline, "__init__", announce_pipeline)
         _wrap(pipeline, "run", announce_pipeline)
     runner = sys.modules.get("apache_beam.runners.dataflow.dataflow_runner")
-    if hasattr(runner, "DataflowPipelineResult"):
+    if hasattr(runner, "DataflowPipelineResult") and not settings["template"]:  # That has no job.
         _wrap(vars(runner)["DataflowPipelineResult"], "wait_until_finish", note_bounded_wait)
     _wrap(client, "job_id_for_name", list_once)
     build = getattr(getattr(beam, "Stager", None), "_build_setup_package", None)

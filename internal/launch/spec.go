@@ -111,6 +111,8 @@ type Submission struct {
 	Running []string
 	// StreamingEngine turns the engine on although the options do not.
 	StreamingEngine bool
+	// Template is where a program is to write its job as a classic template, instead of submitting it.
+	Template string
 
 	// jobFile is where a program is to describe its job. A rehearsal has the stub's URL, and a stand-in for Go's worker.
 	jobFile, stub, worker string

@@ -49,6 +49,8 @@ func (l *Launcher) readTemplate(ctx context.Context, url string) (*templatefile.
 		return nil, fmt.Errorf("%s does not exist%.0w", url, err)
 	case err != nil:
 		return nil, fmt.Errorf("%s cannot be read: %w", url, err)
+	case IsAlteredCopy(object):
+		return nil, fmt.Errorf("%s has been altered since it was built", url)
 	}
 	return l.templates.Get(ctx, object, func() (*templatefile.File, error) {
 		var content []byte

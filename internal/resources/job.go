@@ -43,6 +43,7 @@ func Resources(shared *Shared) []func() resource.Resource {
 	all := []func() resource.Resource{func() resource.Resource { return &snapshot{shared} }}
 	schedules := newScheduled(shared)
 	all = append(all, func() resource.Resource { return schedules })
+	all = append(all, templateResources(shared)...)
 	for _, j := range newJobs(shared) {
 		all = append(all, func() resource.Resource { return j })
 	}

@@ -52,8 +52,10 @@ var releaseName = regexp.MustCompile(`(?i)^(latest|\d{4}-\d\d-\d\d-\w+)$`)
 // checkShape covers the attributes that are no pipeline options.
 func (j *job) checkShape(c *config) problem.List {
 	a, program := c.attributes, ObjectOf(c.attributes[string(c.Target)])
-	problems := slices.Concat(c.problems, exactlyOne(a, nil, "name", "name_prefix"), exactlyOne(a, nil, j.sources...),
-		CheckRuleNames(a.List("skip_rules")))
+	problems := slices.Concat(c.problems, exactlyOne(a, nil, j.sources...), CheckRuleNames(a.List("skip_rules")))
+	if _, named := a["name"]; named { // A template's program is not.
+		problems = append(problems, exactlyOne(a, nil, "name", "name_prefix")...)
+	}
 	for _, names := range [][]string{{"jar"}, {"file", "module"}, {"binary", "package"}} {
 		if _, offered := program[names[0]]; offered {
 			problems = append(problems, exactlyOne(program, []string{string(c.Target)}, names...)...)

@@ -86,12 +86,26 @@ func (b BuiltIn) Fixed(option string) (value string, fixed bool) {
 
 const basicAutoscaling = "AUTOSCALING_ALGORITHM_BASIC"
 
-// folderOf takes either form that the SDKs write for a staged file.
-func folderOf(location string) string {
+// StagedFile is the URL of one that a classic template's workers fetch, or "".
+func (f *File) StagedFile() string {
+	environment := objectOf(f.Environment)
+	return cmp.Or(stagedURL(environment.first("workerPools").first("packages").text("location")),
+		stagedURL(objectOf(objectOf(environment.get("sdkPipelineOptions")).get("options")).text("pipelineUrl")))
+}
+
+// stagedURL takes either form that the SDKs write for a staged file.
+func stagedURL(location string) string {
 	for _, prefix := range []string{"gs://", "storage.googleapis.com/"} {
 		if file, found := strings.CutPrefix(location, prefix); found {
-			return "gs://" + path.Dir(file)
+			return "gs://" + file
 		}
+	}
+	return ""
+}
+
+func folderOf(location string) string {
+	if file, found := strings.CutPrefix(stagedURL(location), "gs://"); found {
+		return "gs://" + path.Dir(file)
 	}
 	return ""
 }

@@ -93,8 +93,10 @@ func Parse(data []byte) (*File, error) {
 	case raw.Name != "" || raw.Parameters != nil:
 		return &File{Kind: MetadataOnly, Metadata: raw.parsed()}, nil
 	}
-	return nil, errors.New(`it has none of a template's keys ("image", "sdkInfo", "environment", "steps")`)
+	return nil, errNoKeys
 }
+
+var errNoKeys = errors.New(`it has none of a template's keys ("image", "sdkInfo", "environment", "steps")`)
 
 // firstSet returns the first value that is neither absent nor null.
 func firstSet(values ...json.RawMessage) json.RawMessage {

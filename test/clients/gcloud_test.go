@@ -3,11 +3,13 @@
 package clients_test
 
 import (
+	"encoding/json"
 	"slices"
 	"testing"
 
 	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/emulator"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/testenv"
@@ -50,4 +52,50 @@ func TestGcloudRunsListsDescribesAndStopsJobs(t *testing.T) {
 	jobs("drain", second)
 	await(t, server, 1, pb.JobState_JOB_STATE_DRAINED)
 	assert.Equal(t, "second\tDrained\nfirst\tCancelled", jobs("list", "--status=terminated", "--format=value(name,state)"))
+}
+
+func TestOurSpecIsGclouds(t *testing.T) {
+	server := listen(t)
+	w := testenv.NewWorkspace(t, server.Environ()...)
+	metadata := w.Write("metadata.json", `{"name": "Orders", "description": "<a> & b", "mainClass": "dropped", "parameters": [
+		{"name": "topic", "label": "Topic", "helpText": "Read.", "regexes": ["^a.+$"], "paramType": "PUBSUB_TOPIC"},
+		{"name": "mode", "label": "Mode", "helpText": "How.", "isOptional": true, "defaultValue": "a", "groupName": "More",
+		 "enumOptions": [{"value": "a", "label": "A"}], "parentName": "topic", "parentTriggerValues": ["ab"]}]}`)
+	w.Write("main.tf", testenv.Requirements+`
+resource "dataflow_flex_template" "bare" {
+  gcs_path     = "gs://bkt/bare"
+  image        = "example.invalid/orders:1"
+  sdk_language = "go"
+}
+resource "dataflow_flex_template" "full" {
+  gcs_path                   = "gs://bkt/full"
+  image                      = "example.invalid/orders:1"
+  sdk_language               = "JAVA"
+  metadata                   = file("metadata.json")
+  image_repository_cert_path = "gs://bkt/cert"
+  default_environment = {
+    max_num_workers         = 4
+    machine_type            = "n2-standard-2"
+    staging_location        = "gs://bkt/staging"
+    use_public_ips          = false
+    enable_streaming_engine = true
+    experiments             = ["one"]
+    labels                  = { team = "data" }
+  }
+}`)
+	w.Init().Apply()
+	for path, flags := range map[string][]string{
+		"gs://bkt/bare": {"--sdk-language=GO"},
+		"gs://bkt/full": {
+			"--sdk-language=JAVA", "--metadata-file=" + metadata, "--image-repository-cert-path=gs://bkt/cert", "--max-workers=4",
+			"--worker-machine-type=n2-standard-2", "--staging-location=gs://bkt/staging", "--disable-public-ips", "--enable-streaming-engine",
+			"--additional-experiments=one", "--additional-user-labels=team=data",
+		},
+	} {
+		command := []string{"dataflow", "flex-template", "build", path, "--image=example.invalid/orders:1", "--print-only", "--format=json"}
+		var printed string
+		require.NoError(t, json.Unmarshal([]byte(gcloudClient(t, server).run(append(command, flags...)...)), &printed))
+		ours, _ := server.Object(path)
+		assert.Equal(t, printed, string(ours))
+	}
 }

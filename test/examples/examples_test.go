@@ -85,14 +85,16 @@ func TestAccSafeRelease(t *testing.T) {
 	assert.Contains(t, w.Run("test"), "3 passed, 0 failed")
 }
 
-// The two programs in the snippets cannot run, so those are only planned.
+// The programs in the snippets cannot run, so those are only planned.
 func TestAccReferenceSnippets(t *testing.T) {
 	w, _ := start(t)
-	w.Write("main.tf", read(t, "examples/provider/*.tf")+read(t, "examples/resources/*template*/*.tf")+
+	w.Write("main.tf", read(t, "examples/provider/*.tf")+read(t, "examples/resources/*template_job/*.tf")+
 		read(t, "examples/resources/*snapshot/*.tf")+read(t, "examples/data-sources/*/*.tf"))
 	assert.Contains(t, w.Init().Apply(), `required_parameters = [ "subscription", ]`)
 	w.Write("reports/backfill.py", "")
-	w.Write("programs.tf", read(t, "examples/resources/*batch*/*.tf")+read(t, "examples/resources/*streaming*/*.tf"))
+	w.Write("reports/daily.py", "")
+	w.Write("programs.tf", read(t, "examples/resources/*batch*/*.tf")+read(t, "examples/resources/*streaming*/*.tf")+
+		read(t, "examples/resources/*template/*.tf"))
 	assert.NotContains(t, w.Expect(2, "plan", "-detailed-exitcode"), "Warning")
 }
 

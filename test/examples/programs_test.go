@@ -3,6 +3,7 @@
 package examples_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,4 +35,15 @@ func TestPythonGPU(t *testing.T) {
 	environment := protojson.Format(server.Jobs()[0].Environment)
 	assert.Contains(t, environment, "worker_accelerator=type:nvidia-l4;count:1;install-nvidia-driver")
 	assert.Contains(t, environment, "gpu-worker:1.0.0")
+}
+
+func TestBuildTemplate(t *testing.T) {
+	w, server := open(t, "build-template")
+	w.Env = append(w.Env, "TF_VAR_emulator="+server.DataflowHost)
+	assert.NotContains(t, w.Apply(), "Warning")
+	w.Write("metadata.json", strings.Replace(w.Read("metadata.json"), "Text to log", "What to log", 1))
+	assert.Contains(t, w.Apply(), `0 added, 2 changed, 0 destroyed.`)
+	assert.Equal(t, "JOB_STATE_RUNNING", w.Attributes("dataflow_flex_template_job.heartbeat")["state"])
+	assert.Len(t, server.Jobs(), 2)
+	w.Run("destroy", "-auto-approve")
 }

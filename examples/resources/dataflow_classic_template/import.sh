@@ -1,0 +1,1 @@
+terraform import dataflow_classic_template.daily gs://acme-dataflow/templates/daily

@@ -1,0 +1,33 @@
+package templatefile
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestMetadataIsPublishedAsTheAPISpellsIt(t *testing.T) {
+	metadata, remarks, err := CheckMetadata("\uFEFF// Licence\r\n" + `{"name": "a", "streaming": "True", "mainClass": "b", "description": null,
+		"parameters": [{"name": "c", "help_text": "<d>", "is_optional": "true", "regexes": "e", "default_value": 1, "optional": true,
+		"parent_name": "f", "parentTriggerValues": [true]}]}`)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"name": "a", "streaming": true, "parameters": [{"name": "c", "helpText": "<d>", "isOptional": true, "regexes": ["e"],
+		"defaultValue": "1", "parentName": "f", "parentTriggerValues": ["true"]}]}`, string(Encode(metadata)))
+	assert.Len(t, remarks, 3)
+}
+
+func TestUnusableMetadataIsRefused(t *testing.T) {
+	for text, cause := range map[string]string{
+		`{}`:                                  `no "name"`,
+		`{"parameters": []}`:                  `no "name"`,
+		`{"image": "a"}`:                      "flex container spec",
+		`{"name": "a", "streaming": "yes"}`:   "neither true nor false",
+		`{"name": "a", "parameters": {}}`:     "not a list",
+		`{"name": "a", "parameters": [null]}`: "parameter 1 has no",
+		`{"name": "a", "parameters": [{"name": "b"}, {"name": "b"}]}`: "twice",
+	} {
+		_, _, err := CheckMetadata(text)
+		assert.ErrorContains(t, err, cause, text)
+	}
+}
