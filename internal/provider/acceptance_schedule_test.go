@@ -35,6 +35,8 @@ func TestAccASchedule(t *testing.T) {
 	assert.Equal(t, "PAUSED", s.Attributes(scheduled + ".job")["state"])
 	s.mustScheduler(http.MethodDelete, "/nightly", nil)
 	assert.Contains(t, s.Apply(), "Schedule nightly is gone")
+	s.configure(strings.Replace(config("2"), "nightly", "daily", 1))
+	assert.Contains(t, s.Run("apply", "-auto-approve"), "1 added, 0 changed, 1 destroyed")
 	s.Run("destroy", "-auto-approve")
 	assert.Empty(t, s.mustScheduler(http.MethodGet, "", nil))
 	assert.Empty(t, s.Jobs())

@@ -360,6 +360,7 @@ func TestAScheduleTakesEmptyTextForUnset(t *testing.T) {
 func TestAScheduleIsReplacedAndDestroyedWithoutStoppingAJob(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		c := w.nightly().set(values{"scheduler_region": region})
+		c.ordinary = w.has(emulator.DeletedScheduleKeepsName) // One of the two runs goes through the framework.
 		c.written()
 		p := c.set(values{"region": "us-east1"}).plan()
 		assert.False(t, p.replace)

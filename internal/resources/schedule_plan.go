@@ -25,7 +25,7 @@ type schedulePlan struct {
 }
 
 func (s *scheduled) ModifyPlan(ctx context.Context, request resource.ModifyPlanRequest, response *resource.ModifyPlanResponse) {
-	settings, attributes, prior := s.shared.get(), ObjectOf(request.Config.Raw), ObjectOf(request.State.Raw)
+	attributes, prior := ObjectOf(request.Config.Raw), ObjectOf(request.State.Raw)
 	if attributes == nil {
 		if prior.Text("last_run_outcome") == string(schedule.Running) {
 			job := gcp.Ref{Location: loadScheduleRecord(ctx, request.Private).Runs.Location, ID: prior.Text("last_job_id")}
@@ -33,28 +33,32 @@ func (s *scheduled) ModifyPlan(ctx context.Context, request resource.ModifyPlanR
 		}
 		return
 	}
-	p := &schedulePlan{s.wanted(ctx, attributes, settings, true), prior, loadScheduleRecord(ctx, request.Private), settings}
+	planned, replace, problems := s.plan(ctx, attributes, prior, request.Private)
+	for _, name := range replace {
+		response.RequiresReplace = append(response.RequiresReplace, path.Root(name))
+	}
+	response.Plan.Raw = planned.value(request.Plan.Raw.Type())
+	response.Diagnostics.Append(Diagnostics(problems...)...)
+}
+
+// plan makes the whole plan of a create or an update.
+func (s *scheduled) plan(ctx context.Context, attributes, prior Object, private privateState) (_ Object, replace []string, _ problem.List) {
+	settings := s.shared.get()
+	p := &schedulePlan{s.wanted(ctx, attributes, settings, true), prior, loadScheduleRecord(ctx, private), settings}
 	if problems := p.checkShape(); len(problems) > 0 {
-		response.Diagnostics.Append(Diagnostics(problems...)...)
-		return
+		return p.planned(), nil, problems
 	}
 	if unchanged, warnings := p.unchanged(ctx); unchanged {
-		response.Plan.Raw = request.State.Raw
-		response.Diagnostics.Append(Diagnostics(warnings...)...)
-		return
+		return prior, nil, warnings
 	}
-	replacedBy := p.replacedBy()
-	for _, name := range replacedBy {
+	for _, name := range p.replacedBy() {
 		if same(p.filled[name], prior[name]) {
 			name = "id" // Terraform ignores an attribute that looks the same.
 		}
-		response.RequiresReplace = append(response.RequiresReplace, path.Root(name))
+		replace, p.prior = append(replace, name), nil
 	}
-	if len(replacedBy) > 0 {
-		p.prior = nil
-	}
-	response.Diagnostics.Append(Diagnostics(p.review(ctx)...)...)
-	response.Plan.Raw = p.planned().value(request.Plan.Raw.Type())
+	problems := p.review(ctx)
+	return p.planned(), replace, problems
 }
 
 // edited reports whether a configured attribute, other than those named, differs from state.

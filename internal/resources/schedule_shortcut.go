@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
-// scheduleShortcut does for schedules what shortcut does for jobs: it spares an unchanged one the framework's walks over the schema.
+// scheduleShortcut does for schedules what shortcut does for jobs: it spares their plans the framework's walks over the schema.
 type scheduleShortcut struct {
 	Server
 	schedules *scheduled
@@ -43,30 +43,22 @@ func (s *scheduleShortcut) ValidateResourceConfig(
 func (s *scheduleShortcut) PlanResourceChange(
 	ctx context.Context, request *tfprotov6.PlanResourceChangeRequest,
 ) (*tfprotov6.PlanResourceChangeResponse, error) {
-	if s.serves(request.TypeName) && s.silent(ctx, request) {
-		return &tfprotov6.PlanResourceChangeResponse{
-			PlannedState: request.PriorState, PlannedPrivate: request.PriorPrivate, PlannedIdentity: request.PriorIdentity,
-		}, nil
+	codec, keys := typedJob{kind: s.kind}, privateKeys{}
+	if !s.serves(request.TypeName) || (len(request.PriorPrivate) > 0 && json.Unmarshal(request.PriorPrivate, &keys) != nil) {
+		return s.Server.PlanResourceChange(ctx, request)
 	}
-	return s.Server.PlanResourceChange(ctx, request)
-}
-
-// silent is true when there is nothing to do, and nothing to say.
-func (s *scheduleShortcut) silent(ctx context.Context, request *tfprotov6.PlanResourceChangeRequest) bool {
-	var keys map[string][]byte
-	var record scheduleRecord
-	if json.Unmarshal(request.PriorPrivate, &keys) != nil || json.Unmarshal(keys[scheduleKey], &record) != nil {
-		return false
+	attributes := codec.object(request.Config)
+	if attributes == nil { // A destroy gives the framework little to walk.
+		return s.Server.PlanResourceChange(ctx, request)
 	}
-	decoder, settings := typedJob{kind: s.kind}, s.schedules.shared.get()
-	attributes, prior := decoder.object(request.Config), decoder.object(request.PriorState)
-	if attributes == nil || prior == nil {
-		return false
+	planned, replace, problems := s.schedules.plan(ctx, attributes, codec.object(request.PriorState), keys)
+	state, err := codec.encode(planned)
+	response := &tfprotov6.PlanResourceChangeResponse{
+		PlannedState: state, PlannedPrivate: request.PriorPrivate, PlannedIdentity: request.PriorIdentity,
+		Diagnostics: protocolDiagnostics(problems),
 	}
-	p := &schedulePlan{s.schedules.wanted(ctx, attributes, settings, true), prior, record, settings}
-	if len(p.checkShape()) > 0 {
-		return false
+	for _, name := range replace {
+		response.RequiresReplace = append(response.RequiresReplace, tftypes.NewAttributePath().WithAttributeName(name))
 	}
-	unchanged, warnings := p.unchanged(ctx)
-	return unchanged && len(warnings) == 0
+	return response, err
 }
