@@ -442,3 +442,10 @@ func TestASchedulesDigestIsStable(t *testing.T) {
 		assert.Equal(t, "8306629a951f18f83a3e44430e43003e", c.state.Text("request_digest"))
 	})
 }
+
+func TestTheSchedulerEndpointIsTakenAsHashicorpGoogleHasIt(t *testing.T) {
+	variables := map[string]string{"GOOGLE_CLOUD_SCHEDULER_CUSTOM_ENDPOINT": "https://scheduler.example.invalid/v1/"}
+	connection, err := (&dataflow{Getenv: func(name string) string { return variables[name] }}).connection(nil)
+	require.NoError(t, err)
+	assert.Equal(t, "https://scheduler.example.invalid", connection.SchedulerEndpoint)
+}
