@@ -79,7 +79,7 @@ func (b *Builder) Decide(ctx context.Context, r *Record, t *Template) Decision {
 	d := Decision{Changes: r.Copy == "" || t.recipe() != r.Recipe}
 	if t.Program != nil {
 		if d.Content = r.Content; r.Origin != t.origin() {
-			d.Content, _ = b.freshContent(ctx, t) // What cannot be read is as good as absent, until a build needs it.
+			d.Content, _ = b.content(ctx, t) // What cannot be read is as good as absent, until a build needs it.
 		}
 		if r.Copy != "" && d.Content.LacksMoreThan(r.Version) {
 			d.Content = launch.Content{}

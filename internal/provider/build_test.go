@@ -566,3 +566,46 @@ func TestAClassicTemplatePinsItsWorkersImage(t *testing.T) {
 		assert.Contains(t, fmt.Sprint(w.commands[1].Args), digest)
 	})
 }
+
+func TestAJarWhosePathComesFromItsBuildIsDeployedByTheSameApply(t *testing.T) {
+	eachTemplate(t, func(t *testing.T, c *core, jar string) {
+		c.publish()
+		first := c.versioned()
+		c.knownAtApply = []string{map[string]string{flexBuild: "build", classicBuild: "java"}[c.kind]}
+		p := c.plan()
+		rewriteJar(t, jar, "built by the apply")
+		require.Empty(t, c.applyPlan(p).errors)
+		assert.NotEqual(t, first, c.versioned())
+		c.knownAtApply = nil
+		c.requireSettled()
+	})
+}
+
+func TestCloudStorageThatRefusesChangesNothing(t *testing.T) {
+	eachTemplate(t, func(t *testing.T, c *core, jar string) {
+		c.publish()
+		before := c.object(published)
+		for _, status := range []int{http.StatusForbidden, http.StatusServiceUnavailable} {
+			c.storageRefusal = func(*http.Request) int { return status }
+			p := c.plan()
+			assert.Equal(t, "empty", p.action())
+			assert.Contains(t, p.warnings, "Cannot check the template")
+		}
+		rewriteJar(t, jar, "second")
+		uploads := func(status, times int) func(*http.Request) int {
+			return func(r *http.Request) int {
+				if r.Method != http.MethodPost || times == 0 {
+					return 0
+				}
+				times--
+				return status
+			}
+		}
+		c.storageRefusal = uploads(http.StatusForbidden, -1)
+		c.mustFail("Cannot write the template", "roles/storage.objectUser")
+		assert.Equal(t, before, c.object(published))
+		c.storageRefusal = uploads(http.StatusTooManyRequests, 3)
+		c.publish()
+		assert.NotEqual(t, before, c.object(published))
+	})
+}

@@ -36,6 +36,8 @@ type world struct {
 	mu sync.Mutex
 	// intercept may answer a Dataflow call itself, or pass it on with send.
 	intercept func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error)
+	// storageRefusal gives the status with which to refuse a call to Cloud Storage, or 0.
+	storageRefusal func(*http.Request) int
 	// commands are the programs that were run, and storageCalls the URLs asked of Cloud Storage.
 	commands     []*exec.Cmd
 	storageCalls []string
@@ -113,6 +115,11 @@ func (w *world) RoundTrip(request *http.Request) (*http.Response, error) {
 	send := func() (*http.Response, error) { return serve(w.DataflowHandler(), request) }
 	switch {
 	case request.URL.Host == "storage":
+		if w.storageRefusal != nil {
+			if status := w.storageRefusal(request); status != 0 {
+				return refusal(status, http.StatusText(status)), nil
+			}
+		}
 		return serve(w.StorageHandler(), request)
 	case intercept != nil:
 		return intercept(request, send)

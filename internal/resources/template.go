@@ -96,12 +96,23 @@ func (t *template) ModifyPlan(ctx context.Context, request resource.ModifyPlanRe
 	}
 	d := build.Decision{Builds: true, Changes: true, Renames: true, Writes: true}
 	if !c.unknown && (!settings.Offline || prior != nil) {
-		d = settings.builder().Decide(ctx, &record, &c.Template)
+		d = c.decide(ctx, record, prior, settings)
 	}
 	response.Plan.Raw = c.planned(prior, d).value(request.Plan.Raw.Type())
 	if d.Writes {
 		response.Diagnostics.Append(Diagnostics(c.review(ctx, record, d, settings)...)...)
 	}
+}
+
+// decide goes by the content that the refresh saw, unless that leaves nothing to do. Terraform comes back to such a resource in the
+// apply only if its first plan had unknowns, as when the JAR's path comes from the resource that builds it.
+func (c *templateConfig) decide(ctx context.Context, record build.Record, prior Object, settings *Settings) build.Decision {
+	d := settings.builder().Decide(ctx, &record, &c.Template)
+	if !d.Writes && !settings.Offline && maps.EqualFunc(c.planned(prior, d), prior, same) {
+		record.Origin = ""
+		return settings.builder().Decide(ctx, &record, &c.Template)
+	}
+	return d
 }
 
 func (c *templateConfig) planned(prior Object, d build.Decision) Object {
@@ -177,7 +188,7 @@ func (t *template) apply(ctx context.Context, attributes, plan, prior Object, st
 	ctx, cancel := context.WithTimeout(ctx, timeoutOf(attributes, operation, usualWait))
 	defer cancel()
 	c, builder := t.decode(attributes, settings), settings.builder()
-	d := builder.Decide(ctx, &record, &c.Template)
+	d := c.decide(ctx, record, prior, settings)
 	if d.Renames && !plan.Unknown("versioned_gcs_path") {
 		return Diagnostics(problem.New("Template changed since the plan", "Its inputs are no longer those that the plan saw. Plan again."))
 	} else if d.Changes {
