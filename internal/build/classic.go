@@ -98,7 +98,7 @@ func (op *operation) stage(ctx context.Context) ([]byte, error) {
 		return nil, problem.New("Program launched a job", "It submitted job %s instead of writing a template, and was stopped. Terraform "+
 			"does not track that job: cancel or drain it. The program must pass its command line on to Beam.", job).At(prepared.Attribute()...)
 	case ctx.Err() != nil:
-		return nil, problem.New("No template was built", "The program was stopped: %w. %s", ctx.Err(), ended.Error())
+		return nil, problem.New("No template was built", "The build ended early: %w. %w", ctx.Err(), ended)
 	case !ran:
 		return nil, ended
 	}
@@ -106,7 +106,7 @@ func (op *operation) stage(ctx context.Context) ([]byte, error) {
 	if gcp.IsNotFound(err) {
 		advice := ""
 		if exit.Status == nil {
-			advice = "It must pass its command line on to Beam, and run a pipeline. "
+			advice = "It must pass its command line on to Beam, and run a pipeline. Check that it has not launched a job instead. "
 		}
 		return nil, problem.New("Program wrote no template", "%s%w", advice, exit).At(prepared.Attribute()...)
 	} else if err != nil {

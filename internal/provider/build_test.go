@@ -442,7 +442,7 @@ func TestAPythonImageHasItsModulesAndNothingElse(t *testing.T) {
 			require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 		}
-		python := values{"working_dir": dir, "file": "app/main.py", "paths": []string{"app/sql/", "shared/common"}}
+		python := values{"working_dir": dir, "file": "app/main.py", "paths": []string{"app/sql/", "shared/common ", ""}}
 		c := w.resource(flexBuild, values{"gcs_path": published}.with(imageBuild(values{"python": python})))
 		assert.Contains(t, c.publish().warnings, "Modules will not reach the workers")
 

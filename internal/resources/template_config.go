@@ -152,9 +152,12 @@ func (c *templateConfig) decodeBuild(b Object) {
 	j.resolve(&Settings{}, nil)
 	c.Flex.Recipe = build.Recipe{Repository: strings.TrimRight(b.Text("repository"), "/"), Base: b.Text("base_image"), Env: b.Map("env")}
 	var problems problem.List
-	c.setProgram(j, &launch.Bundle{
-		Paths: ObjectOf(b["python"]).List("paths"), Architecture: choiceAt(&problems, b, []string{"architecture"}, "amd64", "arm64"),
-	})
+	c.setProgram(j, &launch.Bundle{Architecture: choiceAt(&problems, b, []string{"architecture"}, "amd64", "arm64")})
+	for _, item := range ObjectOf(b["python"]).List("paths") {
+		if item = strings.TrimSpace(item); item != "" { // A module's "" for nothing must not stand for the whole folder.
+			c.Program.Paths = append(c.Program.Paths, item)
+		}
+	}
 	language := j.Target
 	if !present(b[string(language)]) || slices.ContainsFunc(programSources, b.opaque) {
 		language = ""

@@ -29,7 +29,7 @@ func (t *template) Schema(ctx context.Context, _ resource.SchemaRequest, respons
 		"gcs_path": required("Where the template is published, as `gs://BUCKET/PATH`. An object that is there is overwritten."),
 		"metadata": text("The text of a metadata file, which declares the template's parameters. A change builds nothing, and gives a new " +
 			"`versioned_gcs_path`."),
-		"triggers": textMap("Any values. A change builds the program again."),
+		"triggers": textMap("Any values. A change builds the program again, if there is one."),
 		"source_version": text("Stands for the program's content, such as a commit or the hash of a file that the same apply builds. Unset, " +
 			"new content builds the template again. Set, it alone decides."),
 		"id": computed("The same as `gcs_path`."),
