@@ -18,10 +18,9 @@ import (
 const (
 	// fleetSize is how many refreshes make a fleet.
 	fleetSize = 8
-	// Each refresh allows some jobs to be read ahead, and more if it found its own among them, so that a small fleet in a large project
-	// reads little. The most is a third of a minute's quota.
-	aheadPerRefresh, aheadPerHit, maxAhead = 6, 24, 5000
-	maxAheadAtOnce                         = 100
+	// aheadPerMiss is how many jobs may be read ahead for each refresh whose own was not, so that a small fleet in a large project reads
+	// little. maxAhead is a third of a minute's quota.
+	aheadPerMiss, maxAhead, maxAheadAtOnce = 12, 5000, 100
 	// maxHistoryPages bounds the list of all of a region's jobs.
 	maxHistoryPages = 10
 	// aheadLife is how long what was read ahead may be used.
@@ -84,7 +83,7 @@ type region struct {
 type fleet struct {
 	// reads is nil for a job that has had its refresh.
 	reads                    map[string]*future[*pb.Job]
-	refreshes, hits          int
+	refreshes, allowed       int
 	next, requested, waiting int
 	// failed is set at the first error, which may be the quota's.
 	failed bool
@@ -122,13 +121,16 @@ func (r *region) listActive(ctx context.Context) {
 	})
 }
 
-// job returns one that was read ahead, or nil.
-func (r *region) job(ctx context.Context, id string, fields gcp.Fields) *pb.Job {
+// job returns one that was read ahead, or nil. That is used up, unless it is kept for the refresh that follows an import.
+func (r *region) job(ctx context.Context, id string, fields gcp.Fields, keep bool) *pb.Job {
 	r.mu.Lock()
 	f := cmp.Or(r.fleets[fields], &fleet{reads: map[string]*future[*pb.Job]{}})
 	read := f.reads[id]
-	if r.fleets[fields], f.reads[id] = f, nil; read != nil {
-		f.hits++
+	if r.fleets[fields] = f; read == nil {
+		f.allowed = min(f.allowed+aheadPerMiss, maxAhead)
+	}
+	if !keep {
+		f.reads[id] = nil
 	}
 	if f.refreshes++; f.refreshes >= fleetSize && r.active == nil {
 		r.listActive(ctx)
@@ -145,11 +147,10 @@ func (r *region) job(ctx context.Context, id string, fields gcp.Fields) *pb.Job 
 // readAhead begins as many reads as are allowed. The caller holds the lock.
 func (r *region) readAhead(ctx context.Context) {
 	for fields, f := range r.fleets {
-		allowed := min(aheadPerRefresh*f.refreshes+aheadPerHit*f.hits, maxAhead)
 		if f.refreshes < fleetSize || f.failed {
 			continue
 		}
-		for ; f.next < len(r.listed) && f.requested < allowed && f.waiting < maxAheadAtOnce; f.next++ {
+		for ; f.next < len(r.listed) && f.requested < f.allowed && f.waiting < maxAheadAtOnce; f.next++ {
 			id := r.listed[f.next].Id
 			if _, known := f.reads[id]; known {
 				continue

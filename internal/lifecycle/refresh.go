@@ -121,12 +121,15 @@ const killedCreateAge = 24 * time.Hour
 // Whichever job follows that one with this provider's labels was then launched by the resource that adopts it.
 func (e *Engine) Adopt(ctx context.Context, ref gcp.Ref, name string) (*Tracked, Report, error) {
 	last := &Tracked{Location: ref.Location, Name: name, ID: ref.ID, Version: pipeline.Unknown()}
-	if _, err := e.catchUp(ctx, last, reach{}); err != nil {
-		return nil, Report{}, err
-	}
-	job, err := e.find(ctx, last.Ref(), name, gcp.Details)
-	if job == nil {
-		return nil, Report{}, cmp.Or(err, ErrNoSuchJob)
+	job := e.region(ref.Location).job(ctx, ref.ID, gcp.Details, true)
+	if job.GetCurrentState() != stateRunning {
+		s, err := e.catchUp(ctx, last, reach{})
+		if job = s.job; err == nil && job.GetId() != last.ID {
+			job, err = e.find(ctx, last.Ref(), name, gcp.Details)
+		}
+		if err != nil || job == nil {
+			return nil, Report{}, cmp.Or(err, ErrNoSuchJob)
+		}
 	}
 	t := &Tracked{Location: ref.Location, Name: name, ID: last.ID, Version: pipeline.Unknown(), Owed: pipeline.Done}
 	t.observe(job)

@@ -91,7 +91,7 @@ func (e *Engine) readTracked(ctx context.Context, t *Tracked, ahead bool) (job, 
 	if t.isOver() {
 		return nil, nil, nil
 	} else if ahead && t.Live() {
-		job = e.region(t.Location).job(ctx, t.ID, t.fields())
+		job = e.region(t.Location).job(ctx, t.ID, t.fields(), false)
 	}
 	if t.Missing {
 		if job, err = e.client.JobWith(ctx, t.Ref(), t.fields()); gcp.IsJobNotFound(err) {

@@ -14,21 +14,26 @@ type entry[V any] struct {
 	done  chan struct{}
 	value V
 	err   error
+	// cutShort is set if the context ended meanwhile. One resource's timeout is not the others'.
+	cutShort bool
 }
 
 // Get returns the key's value, or the error that computing it gave.
 func (m *Map[K, V]) Get(ctx context.Context, key K, compute func() (V, error)) (V, error) {
-	stored, asked := m.entries.LoadOrStore(key, &entry[V]{done: make(chan struct{})})
-	e := stored.(*entry[V]) //nolint:forcetypeassert // Nothing else is stored.
-	if !asked {
-		e.value, e.err = compute()
-		close(e.done)
+	for {
+		stored, asked := m.entries.LoadOrStore(key, &entry[V]{done: make(chan struct{})})
+		e := stored.(*entry[V]) //nolint:forcetypeassert // Nothing else is stored.
+		if !asked {
+			e.value, e.err = compute()
+			if e.cutShort = ctx.Err() != nil; e.cutShort {
+				m.entries.CompareAndDelete(key, e)
+			}
+			close(e.done)
+		}
+		if <-e.done; !e.cutShort || ctx.Err() != nil {
+			return e.value, e.err
+		}
 	}
-	<-e.done
-	if ctx.Err() != nil {
-		m.Forget(key) // One resource's timeout is not the others'.
-	}
-	return e.value, e.err
 }
 
 // Forget makes the next Get of a key compute it again.

@@ -85,7 +85,7 @@ func TestAFleetIsReadAhead(t *testing.T) {
 	for name, test := range map[string]test{
 		"a whole region":          {200, 200, 202, 700 * time.Millisecond, false},
 		"three in a large region": {3, 300, 3, 100 * time.Millisecond, false},
-		"a few in a large region": {10, 300, 75, 100 * time.Millisecond, false},
+		"a few in a large region": {10, 300, 133, 100 * time.Millisecond, false},
 		"finished batch jobs":     {100, 100, 25, 200 * time.Millisecond, true},
 	} {
 		t.Run(name, func(t *testing.T) {

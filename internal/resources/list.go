@@ -38,7 +38,7 @@ func (j *job) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSch
 }
 
 // readsAtOnce is how many jobs are read at a time, since a list does not say how a job was launched.
-const readsAtOnce = 16
+const readsAtOnce = 64
 
 func (j *job) List(ctx context.Context, request list.ListRequest, stream *list.ListResultsStream) {
 	settings, config := j.shared.get(), ObjectOf(request.Config.Raw)

@@ -15,11 +15,9 @@ import (
 	"testing"
 	"time"
 
-	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
 	"github.com/stretchr/testify/require"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/emulator"
-	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/testenv"
 )
 
@@ -66,7 +64,7 @@ func writeJar(t *testing.T, path string, megabytes int) {
 
 func TestLargeJar(t *testing.T) {
 	fmt.Println(timeAndMemory)
-	for _, megabytes := range []int{5, 500} {
+	for _, megabytes := range []int{5, 300} {
 		s := newService(t)
 		w := s.workspace(t, providerBlock+`resource "dataflow_streaming_job" "job" {
 		  count         = 10
@@ -87,16 +85,7 @@ func TestListing(t *testing.T) {
 	for _, jobs := range []int{100, 10_000} {
 		s := newService(t)
 		s.Configure(func(settings *emulator.Settings) { settings.PageSize = 1000 })
-		require.NoError(t, s.PutObject("gs://bench/small",
-			[]byte(`{"type": "JOB_TYPE_BATCH", "environment": {"sdkPipelineOptions": {"options": {}}}}`)))
-		client := gcp.New(gcp.Config{Anonymous: true, DataflowEndpoint: "http://" + s.host})
-		for i := range jobs {
-			_, err := client.LaunchClassic(t.Context(), &pb.LaunchTemplateRequest{
-				ProjectId: "test-project", Location: "europe-west1", Template: &pb.LaunchTemplateRequest_GcsPath{GcsPath: "gs://bench/small"},
-				LaunchParameters: &pb.LaunchTemplateParameters{JobName: fmt.Sprint("job-", i)},
-			})
-			require.NoError(t, err)
-		}
+		s.launchOthers(t, "BATCH", jobs)
 		s.setLatency(latency)
 		w := s.workspace(t, providerBlock+`data "dataflow_jobs" "all" {}
 		output "count" { value = length(data.dataflow_jobs.all.jobs) }`)
