@@ -178,3 +178,15 @@ func TestAccQueryImportsUnmanagedJobs(t *testing.T) {
 	assert.Contains(t, s.Apply(), "2 imported")
 	assert.Equal(t, "RUNNING RUNNING RUNNING", s.states())
 }
+
+func TestAccARedeployLaunchesNothingThatIgnoreChangesHides(t *testing.T) {
+	const ignored = "lifecycle { ignore_changes = [parameters, max_num_workers, region] }"
+	s := newShell(t, block(classic, named, classicSource, onEngine, versioned(1), ignored, "max_num_workers = 5"))
+	s.Apply()
+	s.configure(block(classic, named, classicSource, onEngine, versioned(2), ignored, "max_num_workers = 9", `region = "us-east1"`,
+		"num_workers = 2"))
+	s.Apply()
+	assert.Equal(t, "UPDATED RUNNING", s.states())
+	assert.Equal(t, versionOf(s.Jobs()[0]), versionOf(s.newest()))
+	assert.Regexp(t, `"maxWorkers":\s*5`, s.lastBody(emulator.CallLaunch))
+}

@@ -27,9 +27,25 @@ func (j *job) Create(ctx context.Context, request resource.CreateRequest, respon
 // Update carries out every strategy. As a Terraform replacement, nothing could pass from the old job to the new.
 func (j *job) Update(ctx context.Context, request resource.UpdateRequest, response *resource.UpdateResponse) {
 	if prior := j.loadState(ctx, request.State, request.Private, &response.Diagnostics); prior != nil {
-		response.Diagnostics.Append(j.apply(ctx, ObjectOf(request.Config.Raw), ObjectOf(request.Plan.Raw), prior,
+		plan, fromConfig := ObjectOf(request.Plan.Raw), append([]string{pipeline.Secrets}, outputs...)
+		if plan.given("name_prefix") {
+			fromConfig = append(fromConfig, "name")
+		}
+		response.Diagnostics.Append(j.apply(ctx, asPlanned(ObjectOf(request.Config.Raw), plan, fromConfig), plan, prior,
 			result{&response.State, response.Private, response.Identity})...)
 	}
+}
+
+// asPlanned is the configuration that the plan was given: the one that comes with an apply has not been through ignore_changes.
+// fromConfig names the attributes that a plan computes or leaves out.
+func asPlanned(config, plan Object, fromConfig []string) Object {
+	attributes := maps.Clone(config)
+	for name, value := range plan {
+		if value.IsKnown() && !slices.Contains(fromConfig, name) {
+			attributes[name] = value
+		}
+	}
+	return attributes
 }
 
 func (j *job) apply(ctx context.Context, attributes, plan Object, prior *stored, into result) diag.Diagnostics {
