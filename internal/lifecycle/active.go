@@ -12,7 +12,7 @@ import (
 
 // A killed apply under the parallel strategy leaves no trace on the old job. Only a list shows the new one.
 
-// listedAsItWas returns the job's item of the active list, if it shows all that a read would: the job still runs, and has no bounds to compare.
+// listedAsItWas returns the job's item of the active list, if it shows all that a read would: the job runs, and has no bounds.
 func (e *Engine) listedAsItWas(ctx context.Context, t *Tracked, applied *Wanted) *pb.Job {
 	settled := t.State == stateRunning && !t.Missing && t.Candidate == nil && t.Pending == "" && !t.Version.Partial()
 	if applied.Strategy != pipeline.Parallel || !settled || !t.Streaming() {

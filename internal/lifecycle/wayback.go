@@ -140,7 +140,8 @@ func (e *Engine) checkDistinct(ctx context.Context, deployed pipeline.Version, p
 	rebuilt := len(visible) < len(changes) || (!wanted.Target.IsProgram() && previous.ContentKey() != wanted.ContentKey())
 	earlier := e.launcher.Images(ctx, &previous.Spec)
 	for _, role := range pipeline.Roles {
-		image, verified := earlier[role].Reference, deployed.Text(role.Digest()) != "" && (role == pipeline.Worker || next.Text(role.Digest()) != "")
+		image := earlier[role].Reference
+		verified := deployed.Text(role.Digest()) != "" && (role == pipeline.Worker || next.Text(role.Digest()) != "")
 		if rebuilt && !verified && image != "" && image == images[role].Reference && launch.IsLatestImage(image) {
 			return "both versions use the image " + image + ", whose tag may have moved"
 		}

@@ -178,10 +178,12 @@ func checkImageVersions(c *checker) {
 			c.report(false, image.from, "%s has %s %s, but the program runs on %s. %s", image.title, c.Language.Title(), a[1], b[1], advice)
 		}
 	}
-	if c.Language == Python {
+	switch c.Language {
+	case Python:
 		differ(pythonRelease, image.Python, cmp.Or(c.SDK.LanguageVersion, c.LauncherImage.Python), "They must match.")
-	} else if c.Language == Java {
+	case Java:
 		differ(javaRelease, image.Java, cmp.Or(c.LaunchingJava, c.LauncherImage.Java), "A worker cannot load classes for a later Java.")
+	default:
 	}
 }
 

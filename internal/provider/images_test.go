@@ -140,7 +140,9 @@ func TestAMovedTagRestartsNothingWhere(t *testing.T) {
 		"the registry refuses": func(w *world, _ *core) {
 			w.fault(emulator.Fault{Effect: emulator.Refuse, Call: emulator.CallRegistry, Status: http.StatusForbidden})
 		},
-		"the registry hangs":                 func(w *world, _ *core) { w.fault(emulator.Fault{Effect: emulator.Hang, Call: emulator.CallRegistry}) },
+		"the registry hangs": func(w *world, _ *core) {
+			w.fault(emulator.Fault{Effect: emulator.Hang, Call: emulator.CallRegistry})
+		},
 		"the tag is gone":                    func(w *world, _ *core) { w.deleteImage(workerTag) },
 		"the tag is moved back":              func(w *world, c *core) { c.refreshOnly(); w.pushImage(workerTag, "first") },
 		"the rule is skipped":                func(_ *world, c *core) { c.set(values{"skip_rules": []string{"moved-tag"}}) },

@@ -82,7 +82,7 @@ func (d *dataflow) Configure(_ context.Context, request provider.ConfigureReques
 	connection.UserAgent = d.userAgent(request.TerraformVersion)
 	settings := d.settings(config)
 	settings.Client, settings.Terminated = gcp.New(connection), d.Terminated
-	settings.Launcher = launch.New(settings.Client, d.RunCommand)
+	settings.Launcher = launch.New(settings.Client, d.RunCommand) //nolint:contextcheck // New makes no call.
 	// Default credentials are looked for only when needed, since a local run needs none.
 	if err == nil && connection.Credentials != "" && !settings.Offline {
 		if err = settings.Client.Ready(); err != nil && config.Text("credentials") != "" {

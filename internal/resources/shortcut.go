@@ -125,7 +125,8 @@ func (s *shortcut) ReadResource(ctx context.Context, request *tfprotov6.ReadReso
 	before := prior.asStored
 	problems := prior.refresh(ctx, s.shared.get())
 	response := &tfprotov6.ReadResourceResponse{
-		NewState: request.CurrentState, Private: request.Private, NewIdentity: request.CurrentIdentity, Diagnostics: protocolDiagnostics(problems),
+		NewState: request.CurrentState, Private: request.Private, NewIdentity: request.CurrentIdentity,
+		Diagnostics: protocolDiagnostics(problems),
 	}
 	if len(problems.Errors()) > 0 {
 		return response, nil
