@@ -12,7 +12,7 @@ JAVA = examples/pipelines/java
 SCRIPTED = $(CURDIR)/test/sdks/testdata/scripted.go
 INSTALLED = $(PLUGIN_DIR)/registry.terraform.io/terraformproviderdataflow/dataflow/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
-.PHONY: build install demo test test-faults test-faults-long test-interop test-compat test-release testacc-live bench lint docs docs-check FORCE
+.PHONY: build install demo test test-faults test-faults-long test-interop test-compat cross-compile test-release testacc-live bench lint docs docs-check FORCE
 
 build: bin/terraform-provider-dataflow bin/dataflow-emulator
 
@@ -40,12 +40,18 @@ test-faults-long:
 
 test-interop:
 	go test -C executor ./...
-	go test -count 1 -timeout 60m -p 1 -parallel 2 -tags disable_grpc_modules,interop ./test/...
+	go test -count 1 -timeout 60m -p 1 -parallel 2 -tags disable_grpc_modules,interop ./test/... -skip ^TestAcc
 
+CLIS ?= terraform-1.11 terraform-1.15 tofu-1.11
 test-compat: build
-	for cli in terraform-1.11 terraform-1.15 tofu-1.11; do \
+	for cli in $(CLIS); do \
 		path=$$(scripts/tool $$cli) && echo "== $$cli" && \
 		TF_ACC_TERRAFORM_PATH=$$path go test -short -count 1 -timeout 30m -parallel 8 ./internal/provider ./test/examples -run TestAcc || exit; \
+	done
+
+cross-compile:
+	for platform in linux/arm64 darwin/amd64 darwin/arm64 windows/amd64; do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build . ./cmd/dataflow-emulator || exit; \
 	done
 
 test-release:
