@@ -36,6 +36,8 @@ type listener struct {
 	announced []Announcement
 	// hooked is set once Python's hook has spoken, which also says when the program waits, and when it begins a pipeline.
 	hooked, waits, builds bool
+	// dumped is set once a JVM has listed its threads since its last job, and waits is then what they showed.
+	dumped bool
 	// begun counts the pipelines that Java and Go have logged the start of, before they stage them.
 	begun int
 	// projects and graphs are the project ids and pipeline URLs that the output has named.
@@ -61,6 +63,7 @@ var (
 	projectInLink = regexp.MustCompile(`\?project=([-.:\w]+)[^-.:\w]`)
 	loggedGraph   = regexp.MustCompile(`pipelineUrl\\?": \\?"(gs://[^"\\]+)["\\]`)
 	begunLine     = regexp.MustCompile(`Executing pipeline on the Dataflow Service|Staging worker binary:`)
+	dumpLine      = regexp.MustCompile(`Full thread dump|\bat [\w.]+\.DataflowPipelineJob\.waitUntilFinish\(`)
 )
 
 const maxMatch = 2 << 10
@@ -82,6 +85,11 @@ func (l *listener) Write(data []byte) (int, error) {
 		l.add(Announcement{ID: id})
 	}
 	l.begun += len(begunLine.FindAll(text, -1)) - len(begunLine.FindAll(l.unscanned, -1))
+	for _, at := range dumpLine.FindAllIndex(text, -1) {
+		if isStart := text[at[0]] == 'F'; at[1] > len(l.unscanned) && (isStart || l.dumped) {
+			l.dumped, l.waits = true, !isStart
+		}
+	}
 	l.projects, l.graphs = collect(projectInLink, l.projects), collect(loggedGraph, l.graphs)
 	l.unscanned = append(text[:0], text[max(0, len(text)-maxMatch):]...)
 	return len(data), nil
@@ -97,7 +105,7 @@ func (l *listener) add(news Announcement) {
 			return
 		}
 	}
-	l.announced, l.waits = append(l.announced, news), false
+	l.announced, l.waits, l.dumped = append(l.announced, news), false, false
 }
 
 // readChanged returns nothing for a file that is as it was at the last call.
@@ -178,6 +186,8 @@ func (l *listener) Activity() Activity {
 		return Activity{Waits: l.waits, Works: l.builds, Lingers: !l.waits && !l.builds}
 	case l.begun > len(submitted):
 		return Activity{Works: true}
+	case l.dumped:
+		return Activity{Waits: l.waits, Lingers: !l.waits}
 	}
 	return Activity{Waits: len(l.graphs) > 0 && len(l.graphs) <= len(submitted)}
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -24,6 +25,8 @@ const guardScript = `while read -r id; do read -r _; kill -s KILL -- "-$id"; pki
 type guard struct {
 	cmd   *exec.Cmd
 	input io.WriteCloser
+	// leader is the program that it watches.
+	leader atomic.Pointer[os.Process]
 }
 
 func startGuard(ctx context.Context, dir string) (g *guard, err error) {
@@ -35,7 +38,17 @@ func startGuard(ctx context.Context, dir string) (g *guard, err error) {
 	return g, g.cmd.Start()
 }
 
-func (g *guard) watch(leader *os.Process) { _, _ = fmt.Fprintln(g.input, leader.Pid) }
+func (g *guard) watch(leader *os.Process) {
+	g.leader.Store(leader)
+	_, _ = fmt.Fprintln(g.input, leader.Pid)
+}
+
+// quit makes a JVM list its threads.
+func (g *guard) quit() {
+	if leader := g.leader.Load(); leader != nil {
+		_ = leader.Signal(syscall.SIGQUIT)
+	}
+}
 
 func (g *guard) endSession() { _, _ = fmt.Fprintln(g.input) }
 

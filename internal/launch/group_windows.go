@@ -24,6 +24,8 @@ func startGuard(context.Context, string) (*guard, error) { return &guard{}, nil 
 
 func (*guard) watch(*os.Process) {}
 
+func (*guard) quit() {}
+
 func (*guard) endSession() {}
 
 func (*guard) close() {}

@@ -9,7 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
+	"github.com/googleapis/gax-go/v2"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 )
 
@@ -24,6 +29,9 @@ type Run struct {
 	kill  context.CancelFunc
 	ended chan struct{}
 	exit  error
+	// askForThreads is set for Java. unanswered is set while it has not, since SIGQUIT ends what is no JVM.
+	askForThreads func()
+	unanswered    atomic.Bool
 }
 
 // Start runs the program until it exits, it is killed, or ctx ends.
@@ -40,6 +48,9 @@ func (p *Prepared) Start(ctx context.Context, submission Submission) (_ *Run, er
 	dir, err := os.MkdirTemp(p.dir, "run-")
 	if err != nil {
 		return nil, err
+	}
+	if p.Target == options.Java && p.launcher.standIn == nil {
+		r.askForThreads = p.guard.quit
 	}
 	r.listener = newListener(dir, p.absolutePaths()[jobFile])
 	if submission.Template == "" { // The SDKs refuse the two together.
@@ -62,7 +73,8 @@ func (p *Prepared) Start(ctx context.Context, submission Submission) (_ *Run, er
 		output, status := p.run(running, cmd)
 		revoke() // Only now: Java takes a wait that fails for its tokens to be over, and goes on.
 		r.Release()
-		r.exit = &Exit{Status: status, Output: output, Killed: status != nil && r.Running.Err() != nil, Advice: p.explainExit(args, output)}
+		killed := status != nil && (r.Running.Err() != nil || r.unanswered.Load())
+		r.exit = &Exit{Status: status, Output: output, Killed: killed, Advice: p.explainExit(args, output)}
 		if errors.As(status, new(*fs.PathError)) {
 			r.exit = problem.New("Cannot run the program", "%w", status).At(p.Attribute()...)
 		}
@@ -70,6 +82,24 @@ func (p *Prepared) Start(ctx context.Context, submission Submission) (_ *Run, er
 		close(r.ended)
 	}()
 	return r, nil
+}
+
+// dumpTime is how long a JVM is given to list its threads.
+const dumpTime = 2 * time.Second
+
+// AskWhatItDoes lets Activity know of a Java program, which does not say by itself that it waits. It is for one that is about to be killed.
+func (r *Run) AskWhatItDoes() {
+	if r.askForThreads == nil {
+		return
+	}
+	r.unanswered.Store(true)
+	r.askForThreads()
+	for asked := time.Now(); !r.Activity().Waits && time.Since(asked) < dumpTime; {
+		if gax.Sleep(r.Running, 50*time.Millisecond) != nil {
+			return
+		}
+	}
+	r.unanswered.Store(false)
 }
 
 // Wait returns once the program has ended: an *Exit, or why it could not be run.

@@ -129,6 +129,9 @@ func (op *operation) leaveProgram(ctx context.Context, w *Wanted) error {
 	} else if w.Mode == options.Streaming {
 		_ = gcp.Poll(p.run.Running, func() (bool, error) {
 			_ = op.collect(p.run.Running) // endProgram looks again.
+			if patience := p.patience(); patience > 0 && time.Since(p.lastSubmitted) >= patience {
+				p.run.AskWhatItDoes()
+			}
 			return time.Since(p.lastSubmitted) >= p.patience(), nil
 		})
 	}

@@ -286,18 +286,23 @@ if "DATAFLOW_EMULATOR_HOST" in os.environ and "SCRIPT" in os.environ:
 	assert.True(t, w.marked("customized"))
 }
 
-func TestPythonIsGivenTimeForAFurtherPipeline(t *testing.T) {
+func TestAProgramIsGivenTimeForAFurtherPipeline(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, options.Python)
-	w.script(streaming, "start await=go name=second run", nil)
-	_, wait := w.applying()
-	w.awaitRunningJob()
-	time.Sleep(13 * time.Second) // Longer than a program gets of which nothing is known.
-	w.Write("go", "")
-	output, status := wait()
-	require.Zero(t, status, output)
-	assert.NotContains(t, output, "was killed")
-	assert.Equal(t, []string{"RUNNING", "RUNNING"}, w.states())
+	for _, sdk := range []options.Target{options.Java, options.Python} {
+		t.Run(string(sdk), func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, sdk)
+			w.script(streaming, "start await=go name=second run", nil)
+			_, wait := w.applying()
+			w.awaitRunningJob()
+			time.Sleep(13 * time.Second) // Longer than a program gets of which nothing is known.
+			w.Write("go", "")
+			output, status := wait()
+			require.Zero(t, status, output)
+			assert.NotContains(t, output, "was killed")
+			assert.Equal(t, []string{"RUNNING", "RUNNING"}, w.states())
+		})
+	}
 }
 
 func TestPythonReleasesThatAddAndDropPipelines(t *testing.T) {
