@@ -183,7 +183,11 @@ func (op *operation) prepare(ctx context.Context) (*launch.Prepared, error) {
 	case op.wanted.images != nil:
 		prepared.Pin(ctx, op.wanted.images)
 	case !op.wanted.KeepsTags:
-		prepared.Pin(ctx, op.launcher.Resolve(ctx, &op.wanted.Spec))
+		images, worker := op.launcher.Resolve(ctx, &op.wanted.Spec), pipeline.Worker.Digest()
+		if images.Text(worker) == "" && prepared.WorkerImage() != "" { // The registry does not tell now what it told the plan.
+			images.Put(worker, op.wanted.Version.Text(worker))
+		}
+		prepared.Pin(ctx, images)
 	}
 	return prepared, err
 }
