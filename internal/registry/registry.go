@@ -67,11 +67,28 @@ func (k keychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
 func (k keychain) ResolveContext(ctx context.Context, target authn.Resource) (authn.Authenticator, error) {
 	switch host := strings.ToLower(target.RegistryStr()); {
 	case host != "gcr.io" && !strings.HasSuffix(host, ".gcr.io") && !strings.HasSuffix(host, ".pkg.dev"):
-		return authn.DefaultKeychain.ResolveContext(ctx, target)
+		return dockerLogin(ctx, target)
 	case k.google.Anonymous:
 		return authn.Anonymous, nil
 	}
 	return googleLogin(k), nil
+}
+
+// dockerLogin does not wait past ctx, as the library would for a credential helper that hangs or prompts.
+func dockerLogin(ctx context.Context, target authn.Resource) (authn.Authenticator, error) {
+	var login authn.Authenticator
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		login, err = authn.DefaultKeychain.ResolveContext(ctx, target)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return login, err
+	case <-ctx.Done():
+		return nil, fmt.Errorf("the credential helper in Docker's configuration does not answer: %w", ctx.Err())
+	}
 }
 
 // googleLogin gets the token when it is needed, since a push can outlast one.

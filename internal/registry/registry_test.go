@@ -1,11 +1,13 @@
 package registry
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	served "github.com/google/go-containerregistry/pkg/registry"
@@ -86,4 +88,19 @@ func TestAnIndexIsDescribedByItsPlatformsAndKeepsItsOwnDigest(t *testing.T) {
 		_, err = client.Digest(t.Context(), absent)
 		require.ErrorIs(t, err, ErrMissing)
 	}
+}
+
+func TestALoginHelperThatHangsHoldsUpNoCaller(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("DOCKER_CONFIG", dir)
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "config.json"), []byte(`{"credsStore": "slow"}`), 0o600))
+	helper := []byte("#!/bin/sh\nexec sleep 2\n")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "docker-credential-slow"), helper, 0o700)) //nolint:gosec // It is run.
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	begun := time.Now()
+	_, err := New(gcp.New(gcp.Config{Transport: everyHost{served.New()}})).Digest(ctx, "localhost:5000/worker:1")
+	require.Error(t, err)
+	assert.Less(t, time.Since(begun), 1500*time.Millisecond)
 }
