@@ -36,16 +36,16 @@ func BaseImage(base string) string {
 // Check finds what is wrong with a recipe for a language. It passes over what is empty.
 func (r Recipe) Check(language options.Target) (problems problem.List) {
 	base := BaseImage(r.Base)
-	_, err := name.ParseReference(base)
 	if match := googleBase.FindStringSubmatch(base); match != nil && language != "" && match[1] != string(language) {
 		problems = append(problems, problem.New("Base image is for another language", "%s has no launcher for %s.", r.Base,
 			language.Title()).At("base_image"))
-	} else if base != "" && (err != nil || !strings.ContainsAny(base, "/:")) {
+	} else if base != "" && (!options.IsImage(base) || !strings.ContainsAny(base, "/:")) {
 		problems = append(problems, problem.New("Invalid base_image", "%q is no image reference, and none of gcloud's names: %s.", r.Base,
 			BaseNames).At("base_image"))
 	}
 	// Without a host the library would push the code to Docker Hub.
-	if _, err := name.NewRepository(r.Repository, name.StrictValidation); r.Repository != "" && err != nil {
+	_, err := name.NewRepository(r.Repository, name.StrictValidation)
+	if r.Repository != "" && (err != nil || !options.IsImage(r.Repository)) {
 		problems = append(problems, problem.New("Invalid repository", "%q is not of the form HOST/PATH, such as "+
 			"\"europe-west1-docker.pkg.dev/PROJECT/REPOSITORY/NAME\". Write it in lower case, with no scheme and no tag: the tag is made "+
 			"from the content.", r.Repository).At("repository"))

@@ -47,27 +47,44 @@ func (op *operation) flexSpec(ctx context.Context) ([]byte, error) {
 
 func (op *operation) provideImage(ctx context.Context) error {
 	r := &op.Record
-	if !op.decision.Changes && op.retag(ctx, r.Artifact) {
-		return nil
+	if !op.decision.Changes {
+		if kept, err := op.retag(ctx, r.Artifact); kept || err != nil {
+			return err
+		}
 	}
 	if err := op.readInputs(ctx); err != nil {
 		return err
 	}
-	if a, found := op.earlier(); found && op.retag(ctx, a) {
-		r.Artifact = a
-		return nil
+	if a, found := op.earlier(); found {
+		if kept, err := op.retag(ctx, a); kept || err != nil {
+			r.Artifact = a
+			return err
+		}
 	}
 	return op.buildImage(ctx)
 }
 
 // retag reports whether an image is in the registry still, and gives it its tag back if it has lost that.
-func (op *operation) retag(ctx context.Context, a Artifact) bool {
+// Only the registry's word counts against it, since a new build may be another image, and restart jobs.
+func (op *operation) retag(ctx context.Context, a Artifact) (kept bool, err error) {
 	tag, err := name.NewTag(a.Image)
 	if err != nil {
-		return false
+		return false, err
 	}
 	found, err := remote.Get(tag.Digest(a.ImageDigest), op.Registry.Options(ctx)...)
-	return err == nil && remote.Push(tag, found, op.Registry.Options(ctx)...) == nil
+	if hasStatus(err, http.StatusNotFound) {
+		return false, nil
+	} else if err == nil {
+		err = remote.Push(tag, found, op.Registry.Options(ctx)...)
+	}
+	return err == nil, cannotPush(a.Image, err)
+}
+
+func cannotPush(image string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return problem.New("Cannot push the image", "%s: %w%s", image, err, adviceOn(err, "Writer")).At("repository")
 }
 
 // buildImage makes a lost image again on the base that it had, and under its tag, which the spec and so the jobs go by.
@@ -105,10 +122,7 @@ func (op *operation) buildImage(ctx context.Context) error {
 	if err == nil {
 		err = remote.Write(tag, image, op.Registry.Options(ctx)...)
 	}
-	if err != nil {
-		return problem.New("Cannot push the image", "%s: %w%s", r.Image, err, adviceOn(err, "Writer")).At("repository")
-	}
-	return nil
+	return cannotPush(r.Image, err)
 }
 
 func (op *operation) openBase(ctx context.Context, base string) (image v1.Image, pinned string, err error) {

@@ -24,8 +24,8 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
 )
 
-// epoch stands for every time in an image, so that the same files give the same bytes.
-var epoch = time.Unix(0, 0).UTC()
+// epoch stands for every time in an image, so that the same files give the same bytes. A wheel cannot hold one before 1980.
+var epoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // layerFile is a layer on disk. The library's own would compress it once for its digest, and again for each upload.
 type layerFile struct {

@@ -78,7 +78,7 @@ type Decision struct {
 func (b *Builder) Decide(ctx context.Context, r *Record, t *Template) Decision {
 	d := Decision{Changes: r.Copy == "" || t.recipe() != r.Recipe}
 	if t.Program != nil {
-		if d.Content = r.Content; r.Origin != t.origin() {
+		if d.Content = r.Content; r.Origin != t.origin() || r.GetsSourceVersion(t) {
 			d.Content, _ = b.content(ctx, t) // What cannot be read is as good as absent, until a build needs it.
 		}
 		if r.Copy != "" && d.Content.LacksMoreThan(r.Version) {
@@ -99,6 +99,11 @@ func (b *Builder) hasNewInputs(ctx context.Context, r *Record, t *Template, cont
 	}
 	return len(pipeline.Diff(r.Version, wanted).Paths(pipeline.NextLaunch, pipeline.Rerun)) > 0 ||
 		(!slices.Equal(r.Paths, t.pathNames()) && !content.IsIn(r.Version))
+}
+
+// GetsSourceVersion is true for a template's first one. This apply may build what it stands for, so only the apply can compare that.
+func (r *Record) GetsSourceVersion(t *Template) bool {
+	return t.Version.Text(pipeline.SourceVersion) != "" && r.Version.Text(pipeline.SourceVersion) == ""
 }
 
 // IsHeld reports whether a build must find the content that its plan saw.

@@ -72,10 +72,12 @@ func (t *Template) wrapping() string {
 	return launch.Hash(t.Path, string(t.spec(t.Flex.Image)))
 }
 
-// recipe digests the inputs of a build that a job does not have.
+// recipe digests the inputs of a build that a job's version does not have.
 func (t *Template) recipe() string {
-	if t.Flex == nil || t.Program == nil {
+	if t.Program == nil {
 		return ""
+	} else if t.Flex == nil {
+		return launch.Hash(t.Program.Project, t.Program.Region, t.Program.Mode)
 	}
 	r := t.Flex.Recipe
 	return launch.Hash(r.Repository, BaseImage(r.Base), r.Env, t.Program.Architecture)

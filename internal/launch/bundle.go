@@ -51,7 +51,12 @@ func (l *Launcher) BundleContent(ctx context.Context, b *Bundle) (Content, error
 	if b.Target != options.Python {
 		return l.Content(ctx, &b.Spec)
 	}
-	return withGap(l.read(ctx, l.pythonBundle(ctx, b).inventory))
+	tree := l.pythonBundle(ctx, b)
+	content, err := withGap(l.read(ctx, tree.inventory))
+	if content.Digest != "" { // The same files may hold several scripts.
+		content.Digest = programDigest(Hash(content.Digest, tree.main, tree.setup))
+	}
+	return content, err
 }
 
 // Lacks names a file of the bundle that does not exist, or returns "".

@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,6 +22,8 @@ type pythonTree struct {
 	main, setup string
 	// module is one that the main file imports and no setup file packages, or "".
 	module string
+	// withheld names the files that were left out for holding secrets.
+	withheld []string
 }
 
 // pythonBundle takes the main file, what it imports, what the setup file ships, and the paths.
@@ -69,10 +72,37 @@ func (l *Launcher) pythonBundle(ctx context.Context, b *Bundle) *pythonTree {
 	}
 	slices.SortFunc(t.parts, func(a, b part) int { return cmp.Or(strings.Compare(a.name, b.name), strings.Compare(a.path, b.path)) })
 	t.parts, t.main = slices.Compact(t.parts), within(t.root, main)
+	t.withholdSecrets(paths)
 	if setup != "" {
 		t.setup = cmp.Or(within(t.root, setup), filepath.Base(setup))
 	}
 	return t
+}
+
+// secretJSON starts Google's credentials, such as those that a CI login leaves in the checkout, and Terraform's states and plans.
+var secretJSON = regexp.MustCompile(`"terraform_version"\s*:|` +
+	`"type"\s*:\s*"((impersonated_)?service_account|authorized_user|external_account\w*)"`)
+
+// withholdSecrets spares the files that are named one by one.
+func (t *pythonTree) withholdSecrets(named []string) {
+	t.parts = slices.DeleteFunc(t.parts, func(p part) bool {
+		secret := strings.EqualFold(filepath.Ext(p.path), ".json") && !slices.Contains(named, p.path) && secretJSON.MatchString(startOf(p.path))
+		if secret {
+			t.withheld = append(t.withheld, p.name)
+		}
+		return secret
+	})
+}
+
+// startOf is "" for a file that cannot be read, which its digest then reports.
+func startOf(name string) string {
+	file, err := os.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close() //nolint:errcheck // It was only read.
+	start, _ := io.ReadAll(io.LimitReader(file, 4<<10))
+	return cmp.Or(decodedText(start), string(start)) // It may end within a character.
 }
 
 // within is a file's path below a folder, or "" if it is not there.
@@ -113,9 +143,8 @@ func (l *Launcher) layPython(ctx context.Context, b *Bundle) (*Layout, error) {
 		return nil, problem.From(t.err, "Cannot read the program").At("python")
 	}
 	layout := &Layout{Env: map[string]string{"FLEX_TEMPLATE_PYTHON_PY_FILE": BundleRoot + "/" + t.main}}
-	inSrc := false
 	for _, p := range t.parts {
-		layout.Files, inSrc = append(layout.Files, File{Name: p.name, Source: p.path}), inSrc || strings.HasPrefix(p.name, "src/")
+		layout.Files = append(layout.Files, File{Name: p.name, Source: p.path})
 		if requirementsName.MatchString(p.name) {
 			layout.Dependencies = p.name
 		} else if slices.Contains(setupFiles, p.name) {
@@ -125,10 +154,8 @@ func (l *Launcher) layPython(ctx context.Context, b *Bundle) (*Layout, error) {
 		}
 	}
 	layout.Files = append(layout.Files, t.untracked()...)
-	if inSrc { // Nothing installs the package in the image.
-		layout.Env["PYTHONPATH"] = BundleRoot + ":" + BundleRoot + "/src"
-	} else if path.Dir(t.main) != "." {
-		layout.Env["PYTHONPATH"] = BundleRoot
+	if folders := t.searchPath(); len(folders) > 1 || path.Dir(t.main) != "." {
+		layout.Env["PYTHONPATH"] = strings.Join(folders, ":")
 	}
 	module, remedy := cmp.Or(t.module, t.otherModule()), "Set `setup_file` to a setup.py or pyproject.toml that packages it"
 	if t.setup != "" {
@@ -140,7 +167,23 @@ func (l *Launcher) layPython(ctx context.Context, b *Bundle) (*Layout, error) {
 			"do not run. They fail with ModuleNotFoundError if the pipeline's functions need it. %s, unless the job's "+
 			"`sdk_container_image` has it.", module, remedy).At("python", "file")}
 	}
+	if len(t.withheld) > 0 {
+		layout.Warnings = append(layout.Warnings, problem.Warn("Secrets are left out of the image", "These look like Google credentials, or "+
+			"like a Terraform state or plan: %s. To put one in all the same, name it in `paths`.", strings.Join(t.withheld, ", ")).At("python"))
+	}
 	return layout, nil
+}
+
+// searchPath has the folders in which imports were looked for, but the script's own. Nothing installs the package in the image.
+func (t *pythonTree) searchPath() []string {
+	folders, own, project := []string{BundleRoot}, path.Dir(t.main), path.Dir(t.setup)
+	for _, dir := range []string{"src", path.Join(own, "src"), project, path.Join(project, "src")} {
+		used := slices.ContainsFunc(t.parts, func(p part) bool { return strings.HasPrefix(p.name, dir+"/") })
+		if folder := path.Join(BundleRoot, dir); used && dir != own && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
 }
 
 // otherModule is one that only the paths bring, or "".

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -48,12 +47,6 @@ func (l *Launcher) Images(ctx context.Context, spec *Spec) map[pipeline.Role]Ima
 	}
 	maps.DeleteFunc(images, func(_ pipeline.Role, image Image) bool { return image.Reference == "" })
 	return images
-}
-
-// IsLatestImage reports whether an image goes by the tag that each push moves.
-func IsLatestImage(image string) bool {
-	name := path.Base(image)
-	return !strings.Contains(name, "@") && (!strings.Contains(name, ":") || strings.HasSuffix(name, ":latest"))
 }
 
 // ForgetImages drops what the tags of a launch were seen to stand for, since this apply may have pushed them.

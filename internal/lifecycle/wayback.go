@@ -142,7 +142,7 @@ func (e *Engine) checkDistinct(ctx context.Context, deployed pipeline.Version, p
 	for _, role := range pipeline.Roles {
 		image := earlier[role].Reference
 		verified := deployed.Text(role.Digest()) != "" && (role == pipeline.Worker || next.Text(role.Digest()) != "")
-		if rebuilt && !verified && image != "" && image == images[role].Reference && launch.IsLatestImage(image) {
+		if rebuilt && !verified && image != "" && image == images[role].Reference && options.IsLatestImage(image) {
 			return "both versions use the image " + image + ", whose tag may have moved"
 		}
 	}

@@ -74,18 +74,18 @@ var imageRules = []*Rule{
 		if c.set(Image) && c.set(LegacyImage) && c.Values[Image] != c.Values[LegacyImage] {
 			c.fail(LegacyImage, "This is the older name of `sdk_container_image`, which has another value. Remove it.")
 		}
-		if _, err := name.ParseReference(c.Values[Image]); c.set(Image) && (err != nil || strings.Contains(c.Values[Image], "://")) {
+		if c.set(Image) && !IsImage(c.Values[Image]) {
 			c.forbid(Image, "`%s` is %s, which is not an image reference. Write `HOST/PATH:TAG` or `HOST/PATH@sha256:DIGEST`, without a scheme.",
 				Image, c.shown(Image))
 		}
 	}},
 	{Name: "image-tag", Doc: "Warns when a job that may run for weeks has an image with the tag `latest`, or with no tag or digest.",
 		check: func(c *checker) {
-			if isLatest(c.Values[c.imageOption()]) && c.Mode != Batch {
+			if IsLatestImage(c.Values[c.imageOption()]) && c.Mode != Batch {
 				c.warn(c.imageOption(), "Each push to `latest` plans a redeploy. Where the provider cannot read the registry, each new worker "+
 					"pulls whatever `latest` is at that moment instead, and Terraform sees no change. Use a version tag or a digest.")
 			}
-			if isLatest(c.InlineImage) && c.Mode != Batch {
+			if IsLatestImage(c.InlineImage) && c.Mode != Batch {
 				c.warn("container_spec.image", "Each launch runs whatever `latest` is at that moment, so a push changes the pipeline's code "+
 					"with no change to the configuration, and leaves no version to go back to. Use a version tag.")
 			}
@@ -127,7 +127,14 @@ var imageRules = []*Rule{
 	}},
 }
 
-func isLatest(image string) bool {
+// IsImage reports whether text is an image reference. The library takes a URL's scheme for a host.
+func IsImage(text string) bool {
+	_, err := name.ParseReference(text)
+	return err == nil && !strings.Contains(text, "://")
+}
+
+// IsLatestImage reports whether an image goes by the tag that each push moves.
+func IsLatestImage(image string) bool {
 	tag, err := name.NewTag(image)
 	return err == nil && tag.TagStr() == name.DefaultTag
 }

@@ -306,7 +306,8 @@ func TestRespellingATemplateKeepsItsCopy(t *testing.T) {
 		c.publish()
 		before := c.state
 		saved := "\uFEFF" + strings.NewReplacer(", ", ",\r\n", "helpText", "help_text", "true", `"true"`).Replace(described) + "\r\n"
-		for _, change := range []values{{"metadata": saved}, {"gcs_path": published + " "}, {"source_version": "1"}, {"source_version": nil}} {
+		c.set(values{"source_version": "1"}).publish()
+		for _, change := range []values{{"metadata": saved}, {"gcs_path": published + " "}, {"source_version": nil}} {
 			assert.Equal(t, before["versioned_gcs_path"], c.set(change).publish().values["versioned_gcs_path"], change)
 		}
 		for _, name := range []string{"metadata", "gcs_path", "triggers", "java", "build"} {

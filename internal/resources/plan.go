@@ -221,7 +221,7 @@ func (j *job) review(ctx context.Context, p *proposal, settings *Settings) probl
 			"The old resource did not record its region. Plan once without -refresh=false."))
 	case p.Action.Launches():
 		problems = append(problems, wanted.checkLaunch(ctx, prior, on, settings)...)
-		problems = append(problems, wanted.checkTracking(ctx, settings)...)
+		problems = slices.Concat(problems, wanted.checkTracking(ctx, settings), wanted.checkUpcoming(prior, settings))
 	default:
 		problems = append(problems, wanted.checkRules(on, settings)...)
 		problems = append(problems, wanted.checkDrains(wanted.drains(), settings)...)

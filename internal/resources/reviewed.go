@@ -144,8 +144,26 @@ func (r reviewedContent) check(ctx context.Context, settings *Settings) *problem
 		"touched. Plan again. If this apply builds the program, set `source_version`.", r.Digest, now).At(spec.Attribute()...)
 }
 
+// isRestored takes back the new content that the refresh saw in a template, if this apply has put the job's own back since.
+func (c *config) isRestored(ctx context.Context, prior *stored, settings *Settings) bool {
+	if prior == nil || prior.Observed == nil || c.Target.IsProgram() || !c.sameTemplate(prior) {
+		return false
+	}
+	content, _ := settings.Launcher.Content(ctx, &c.Spec)
+	if !content.IsIn(prior.Version) {
+		return false
+	}
+	content.AddTo(c.Version)
+	prior.Observed = nil
+	return true
+}
+
 // checkReviewed is for a create or an update that may launch a job. prior is nil for a new resource.
 func (c *config) checkReviewed(ctx context.Context, plan Object, prior *stored, settings *Settings) problem.List {
+	if c.isRestored(ctx, prior, settings) {
+		return problem.List{problem.Warn("Template of job "+prior.Name+" was restored", "It has the content that it was launched from again, "+
+			"so job %s is not redeployed for that.", prior.ID)}
+	}
 	reviewed := reviewedContent{c.Origin(), cmp.Or(plan.Text("source_digest"), c.seenDigest(prior))}
 	changed, next := reviewed.check(ctx, settings), c.successor()
 	switch {

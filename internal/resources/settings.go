@@ -35,6 +35,8 @@ type Settings struct {
 	halves    *halves
 	// offers has an offer by its placement.
 	offers *sync.Map
+	// upcoming has the metadata that a template is planned with, by its path.
+	upcoming *sync.Map
 }
 
 // Shared hands the provider's settings to its resources. The framework's own way does not reach validation.
@@ -46,12 +48,12 @@ func (s *Shared) Set(settings Settings) {
 		settings.engine = lifecycle.New(settings.Client, settings.Launcher)
 		settings.engine.LimitRedeploys(settings.MaxRedeploys)
 	}
-	settings.unplanned, settings.halves, settings.offers = &unplanned{}, &halves{}, &sync.Map{}
+	settings.unplanned, settings.halves, settings.offers, settings.upcoming = &unplanned{}, &halves{}, &sync.Map{}, &sync.Map{}
 	s.settings.Store(&settings)
 }
 
 func (s *Shared) get() *Settings {
-	return cmp.Or(s.settings.Load(), &Settings{unplanned: &unplanned{}, halves: &halves{}, offers: &sync.Map{}})
+	return cmp.Or(s.settings.Load(), &Settings{unplanned: &unplanned{}, halves: &halves{}, offers: &sync.Map{}, upcoming: &sync.Map{}})
 }
 
 func (s *Settings) online() error {

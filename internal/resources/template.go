@@ -81,25 +81,44 @@ func (t *template) ValidateConfig(_ context.Context, request resource.ValidateCo
 	}
 }
 
+// undecided leaves all to the apply.
+var undecided = build.Decision{Builds: true, Changes: true, Renames: true, Writes: true}
+
 // ModifyPlan leaves versioned_gcs_path known wherever it stays, since jobs take an unknown one for a possible release.
 func (t *template) ModifyPlan(ctx context.Context, request resource.ModifyPlanRequest, response *resource.ModifyPlanResponse) {
 	settings, prior := t.shared.get(), ObjectOf(request.State.Raw)
 	if request.Config.Raw.IsNull() {
 		return
 	}
-	c, record := t.decode(ObjectOf(request.Config.Raw), settings), build.Record{}
+	attributes := ObjectOf(request.Config.Raw)
+	// ignore_changes puts the image that was built into the configuration, and Terraform then allows no other.
+	keepsImage := present(prior["build"]) && present(attributes["build"]) && same(attributes["image"], prior["image"])
+	if keepsImage {
+		attributes = configured(attributes)
+	}
+	c, record := t.decode(attributes, settings), build.Record{}
 	if prior != nil {
 		record = recordIn(ctx, request.Private)
 	}
 	if response.Diagnostics.Append(Diagnostics(c.problems.Errors()...)...); response.Diagnostics.HasError() {
 		return
 	}
-	d := build.Decision{Builds: true, Changes: true, Renames: true, Writes: true}
+	d := undecided
 	if !c.unknown && (!settings.Offline || prior != nil) {
 		d = c.decide(ctx, record, prior, settings)
 	}
-	response.Plan.Raw = c.planned(prior, d).value(request.Plan.Raw.Type())
-	if d.Writes {
+	promised := d
+	if record.GetsSourceVersion(&c.Template) {
+		promised = undecided
+	}
+	if keepsImage && promised.Changes {
+		held := problem.New("Image is not built again", "Its inputs have changed, but `ignore_changes` covers `image`.").At("build")
+		response.Plan.Raw, held.Warning = request.State.Raw, c.isAsIn(prior, build.Decision{})
+		response.Diagnostics.Append(Diagnostics(held)...)
+		return
+	}
+	response.Plan.Raw = c.planned(prior, promised).value(request.Plan.Raw.Type())
+	if c.noteMetadata(record, settings); d.Writes {
 		response.Diagnostics.Append(Diagnostics(c.review(ctx, record, d, settings)...)...)
 	}
 }
@@ -108,11 +127,15 @@ func (t *template) ModifyPlan(ctx context.Context, request resource.ModifyPlanRe
 // apply only if its first plan had unknowns, as when the JAR's path comes from the resource that builds it.
 func (c *templateConfig) decide(ctx context.Context, record build.Record, prior Object, settings *Settings) build.Decision {
 	d := settings.builder().Decide(ctx, &record, &c.Template)
-	if !d.Writes && !settings.Offline && maps.EqualFunc(c.planned(prior, d), prior, same) {
+	if !d.Writes && !settings.Offline && c.isAsIn(prior, d) {
 		record.Origin = ""
 		return settings.builder().Decide(ctx, &record, &c.Template)
 	}
 	return d
+}
+
+func (c *templateConfig) isAsIn(prior Object, d build.Decision) bool {
+	return maps.EqualFunc(c.planned(prior, d), prior, same)
 }
 
 func (c *templateConfig) planned(prior Object, d build.Decision) Object {
@@ -175,8 +198,9 @@ func (t *template) Create(ctx context.Context, request resource.CreateRequest, r
 }
 
 func (t *template) Update(ctx context.Context, request resource.UpdateRequest, response *resource.UpdateResponse) {
-	response.Diagnostics = t.apply(ctx, ObjectOf(request.Config.Raw), ObjectOf(request.Plan.Raw), ObjectOf(request.State.Raw),
-		&response.State, response.Private)
+	plan := ObjectOf(request.Plan.Raw)
+	attributes := configured(asPlanned(ObjectOf(request.Config.Raw), plan, append([]string{pipeline.Secrets}, templateOutputs...)))
+	response.Diagnostics = t.apply(ctx, attributes, plan, ObjectOf(request.State.Raw), &response.State, response.Private)
 }
 
 // apply leaves the state as it was on any failure, so a create is never tainted.

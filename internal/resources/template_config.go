@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/google/go-containerregistry/pkg/name"
-
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/build"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
@@ -131,7 +129,7 @@ func (c *templateConfig) decodeFlex() {
 		duration(&c.problems, text, 0, "timeouts", operation)
 	}
 	c.problems = append(c.problems, exactlyOne(a, nil, "image", "build")...)
-	if _, err := name.ParseReference(c.Flex.Image); err != nil && c.Flex.Image != "" {
+	if c.Flex.Image != "" && !options.IsImage(c.Flex.Image) {
 		c.refuse("image", "Invalid image", "%q is not an image reference, such as \"HOST/PATH:TAG\".", problem.Redactor{}.Redact(c.Flex.Image))
 	}
 	switch language := c.Flex.Language; {

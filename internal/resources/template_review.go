@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/build"
-	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/pipeline"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
@@ -50,7 +49,7 @@ func (c *templateConfig) review(ctx context.Context, record build.Record, d buil
 }
 
 func reviewExistingImage(ctx context.Context, image string, settings *Settings) problem.List {
-	if launch.IsLatestImage(image) {
+	if options.IsLatestImage(image) {
 		return problem.List{problem.Warn("Image has no fixed tag", "Each push moves `latest`, and changes neither the spec nor "+
 			"`versioned_gcs_path`. So a job cannot be rolled back. Use a tag for each release.").At("image")}
 	}
