@@ -1,8 +1,11 @@
 package gcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"iter"
+	"net/http"
 
 	"google.golang.org/api/cloudscheduler/v1"
 )
@@ -30,19 +33,24 @@ type schedulePage struct {
 
 func (p schedulePage) GetNextPageToken() string { return p.NextPageToken }
 
-// Schedules lists those of a region.
-func (c *Client) Schedules(ctx context.Context, in Location) (all []*cloudscheduler.Job, err error) {
+// SchedulePages lists those of a region, each in full. It ends after an error.
+func (c *Client) SchedulePages(ctx context.Context, in Location) iter.Seq2[[]*cloudscheduler.Job, error] {
 	fetch := func(ctx context.Context, s *services, token string) (schedulePage, error) {
 		page, err := s.scheduler.Jobs.List(in.path()).PageToken(token).Context(ctx).Do()
 		return schedulePage{page}, err
 	}
-	for page, err := range pages(ctx, c, c.scheduler, maxSchedulePages, fetch) {
-		if err != nil {
-			return nil, err
+	return func(yield func([]*cloudscheduler.Job, error) bool) {
+		for page, err := range pages(ctx, c, c.scheduler, maxSchedulePages, fetch) {
+			if !yield(cmp.Or(page.ListJobsResponse, &cloudscheduler.ListJobsResponse{}).Jobs, err) {
+				return
+			}
 		}
-		all = append(all, page.Jobs...)
 	}
-	return all, nil
+}
+
+// IsNoSchedulerRegion is a call to a region in which there is no Scheduler.
+func IsNoSchedulerRegion(err error) bool {
+	return refused(err, http.StatusBadRequest, "not a valid location")
 }
 
 type regionPage struct {

@@ -16,25 +16,32 @@ var (
 )
 
 // HoldsCredential reports whether a value is plainly a credential, or has one in it. LooksSecret also takes what only may be.
-func HoldsCredential(name, value string) bool {
+// encrypted is for the parameters beside a KMS key: Google's templates then take the ciphertext under the usual names.
+func HoldsCredential(name, value string, encrypted bool) bool {
+	if encrypted && ciphertext.MatchString(value) {
+		name = ""
+	}
 	return problem.LooksSecret("", value) ||
 		slices.ContainsFunc(append(problem.Parts(value), problem.Part{Name: name, Text: value}), func(part problem.Part) bool {
 			return problem.NamesCredential(part.Name) && !noSecret.MatchString(part.Text)
 		})
 }
 
+// NamesKMSKey reports whether one of the parameters is a key that others may be encrypted with.
+func NamesKMSKey(parameters map[string]string) bool {
+	for name, value := range parameters {
+		if kmsParameter.MatchString(name) && value != "" {
+			return true
+		}
+	}
+	return false
+}
+
 // Credentials lists the attributes, each with its key or "", whose text holds a credential.
 func (s *Spec) Credentials() (found [][2]string) {
-	encrypted := false // Google's templates then take the ciphertext under the usual names.
-	for name, value := range s.Parameters {
-		encrypted = encrypted || (kmsParameter.MatchString(name) && value != "")
-	}
+	encrypted := NamesKMSKey(s.Parameters)
 	s.freeText(func(attribute, key, text string) {
-		name := cmp.Or(key, attribute)
-		if encrypted && attribute == "parameters" && ciphertext.MatchString(text) {
-			name = ""
-		}
-		if HoldsCredential(name, text) {
+		if HoldsCredential(cmp.Or(key, attribute), text, encrypted && attribute == "parameters") {
 			found = append(found, [2]string{attribute, key})
 		}
 	})

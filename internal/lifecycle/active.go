@@ -22,7 +22,7 @@ func (e *Engine) listedAsItWas(ctx context.Context, t *Tracked, applied *Wanted)
 	if t.fields() != gcp.Status || slices.ContainsFunc(pipeline.Bounds, func(name string) bool { _, has := t.Version[name]; return has }) {
 		return nil
 	}
-	jobs, _ := active.await(ctx)
+	jobs, _ := active.Await(ctx)
 	hasTwin := slices.ContainsFunc(jobs, func(job *pb.Job) bool { return job.Name == t.twinName(applied.Name) })
 	if job := jobs.find(t.ID); job.GetCurrentState() == stateRunning && !hasTwin {
 		return job

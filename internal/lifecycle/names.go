@@ -122,7 +122,7 @@ func (e *Engine) followTwin(ctx context.Context, t *Tracked, w *Wanted, how reac
 		case how.thorough, had, t.Streaming() && (t.Version.Partial() || !t.Live() || t.Stopping()) && (!w.Stopped || t.Asked != nil):
 			jobs, err = e.listByName(ctx, t.Location, name)
 		case w.Strategy == pipeline.Parallel && t.Live():
-			jobs, err = e.region(t.Location).activeJobs(ctx).await(ctx)
+			jobs, err = e.region(t.Location).activeJobs(ctx).Await(ctx)
 			jobs = slices.DeleteFunc(slices.Clone(jobs), func(job *pb.Job) bool { return job.Name != name })
 		}
 		if err == nil {

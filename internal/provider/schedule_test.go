@@ -200,8 +200,10 @@ func TestASchedulesDriftIsPlannedBack(t *testing.T) {
 		}
 		w.mustScheduler("POST", "/nightly:pause", nil)
 		assert.Contains(t, c.written(), "`paused`")
-		w.mustScheduler("DELETE", "/nightly", nil)
-		assert.Contains(t, c.written(), "is gone")
+		for _, c.ordinary = range []bool{true, false} {
+			w.mustScheduler("DELETE", "/nightly", nil)
+			assert.Contains(t, c.written(), "is gone")
+		}
 		assert.Equal(t, original, w.mustScheduler("GET", "/nightly", nil))
 
 		w.mustScheduler("PATCH", "/nightly?updateMask=schedule,timeZone,httpTarget,retryConfig", values{
@@ -235,6 +237,78 @@ func TestAPausedScheduleNeverFires(t *testing.T) {
 			assert.True(t, request.Call != emulator.CallLaunch || strings.Contains(request.Body, "version-3"), request.Body)
 		}
 		assert.NotEmpty(t, w.Jobs())
+	})
+}
+
+// What a refresh copies into state, ignore_changes keeps.
+func TestTheTimesOfAStandInAreNotTakenForTheSchedules(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		c := w.nightly().set(values{"paused": true, "time_zone": "Europe/Paris"})
+		w.fault(emulator.Fault{Effect: emulator.Refuse, Call: emulator.CallScheduleWrite, Status: 400, Skip: 1, Times: 1})
+		c.mustFail("is tracked")
+		c.tainted = false
+		c.refreshOnly()
+		for name, value := range map[string]string{"paused": "true", "cron": "0 2 * * *", "time_zone": "Europe/Paris", "description": ""} {
+			assert.Equal(t, value, c.state.Text(name))
+		}
+		assert.Contains(t, c.written(), "is unfinished")
+		assert.Equal(t, "0 2 * * *", w.mustScheduler("GET", "/nightly", nil)["schedule"])
+	})
+}
+
+func TestAPauseSinceThePlanIsNotUndoneUnannounced(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		c := w.nightly()
+		c.written()
+		p := c.set(second).plan()
+		w.mustScheduler("POST", "/nightly:pause", nil)
+		r := c.applyPlan(p)
+		assert.Empty(t, r.errors)
+		assert.Contains(t, r.warnings, "stays paused")
+		time.Sleep(aDay)
+		require.Empty(t, w.Jobs())
+		assert.Contains(t, c.written(), "The apply sets `paused` as configured")
+		assert.Equal(t, "ENABLED", c.state.Text("state"))
+	})
+}
+
+func TestAHeaderOrBackoffFromOutsideIsDrift(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		c := w.nightly().set(values{"retry_count": 2})
+		c.written()
+		headers := func(name string) {
+			w.mustScheduler("PATCH", "/nightly?updateMask=httpTarget.headers",
+				values{"httpTarget": values{"headers": values{"Content-Type": "application/json", name: "other"}}})
+		}
+		headers("X-CloudScheduler-JobName")
+		c.requireSettled()
+		headers("x-goog-user-project")
+		assert.Contains(t, c.written(), "`X-Goog-User-Project`")
+		w.mustScheduler("PATCH", "/nightly?updateMask=retryConfig.minBackoffDuration",
+			values{"retryConfig": values{"minBackoffDuration": "900s"}})
+		assert.Contains(t, c.written(), "`minBackoffDuration`")
+	})
+}
+
+func TestAScheduleOfARegionWithoutScheduler(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		c := w.nightly()
+		c.provider["region"] = "europe-north9"
+		c.mustFail("not a valid location", "`scheduler_region`")
+		c.set(values{"scheduler_region": region}).written()
+		assert.Empty(t, c.importJob("nightly").errors)
+	})
+}
+
+func TestAnImportKeepsAParameterThatKMSEncrypted(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		parameters := map[string]string{
+			"password": strings.Repeat("CiQA", 24), "KMSEncryptionKey": "projects/p/locations/global/keyRings/r/cryptoKeys/k",
+		}
+		c := w.nightly().set(values{"parameters": parameters})
+		c.written()
+		require.Empty(t, c.importJob("nightly").errors)
+		assert.Equal(t, parameters, c.state.Map("parameters"))
 	})
 }
 
@@ -310,7 +384,7 @@ func TestAScheduleFollowsItsTemplateAndTheProvidersDefaults(t *testing.T) {
 		before := sent()
 		assert.Contains(t, before, "worker_disk_type=")
 
-		for content, warning := range map[string]string{templates["gs://bkt/described"]: "streaming pipeline", "not JSON": ""} {
+		for content, warning := range map[string]string{templates["gs://bkt/described"]: "streaming pipeline", "not JSON": "may be refused"} {
 			w.put("gs://bkt/flex-batch", content)
 			_, warnings := c.lastRun()
 			assert.Contains(t, warnings, warning)

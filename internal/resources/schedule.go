@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -141,7 +140,10 @@ func (*scheduled) IdentitySchema(_ context.Context, _ resource.IdentitySchemaReq
 	}}
 }
 
-func scheduleIdentity(kind tftypes.Type, ref gcp.Ref) tftypes.Value {
+func scheduleIdentity(ref gcp.Ref) tftypes.Value {
+	kind := tftypes.Object{AttributeTypes: map[string]tftypes.Type{
+		"project": tftypes.String, "region": tftypes.String, "name": tftypes.String,
+	}}
 	identity := emptyObject(kind)
 	identity.put("project", ref.Project)
 	identity.put("region", ref.Region)
@@ -164,6 +166,8 @@ type scheduleRecord struct {
 	Written schedule.Fields `json:"written,omitempty"`
 	Edited  schedule.Fields `json:"edited,omitempty"`
 	Paused  bool            `json:"paused,omitempty"`
+	// Parked is set while Scheduler holds only the stand-in for a paused schedule.
+	Parked bool `json:"parked,omitempty"`
 	// Runs is where the jobs are that the schedule launches now.
 	Runs gcp.Ref `json:"runs"`
 }
@@ -176,6 +180,11 @@ func loadScheduleRecord(ctx context.Context, private privateState) (record sched
 	return record
 }
 
+func (r *scheduleRecord) encode() []byte {
+	text, _ := json.Marshal(r) // Text always encodes.
+	return text
+}
+
 func (r *scheduleRecord) live() schedule.Fields {
 	if r.Edited != nil {
 		return r.Edited
@@ -186,23 +195,19 @@ func (r *scheduleRecord) live() schedule.Fields {
 // see records what Scheduler holds, and sets the outputs that tell of it.
 func (r *scheduleRecord) see(held *schedule.Held, state Object) {
 	fields := schedule.FieldsOf(held)
+	r.Parked = schedule.IsParked(held)
 	if r.Edited, r.Runs = fields, schedule.Decode(held).Runs(); maps.Equal(fields, r.Written) {
 		r.Edited = nil
 	}
-	next, _ := time.Parse(time.RFC3339, held.ScheduleTime)
-	if schedule.StateOf(held) != schedule.Enabled {
-		next = time.Time{}
-	}
 	state.put("state", cmp.Or(held.State, state.Text("state")))
-	state.put("next_run_time", schedule.Stamp(next))
+	state.put("next_run_time", schedule.Stamp(schedule.NextRun(held)))
 	state.put(requestDigest, fields.Digest())
 }
 
 func (r result) writeSchedule(ctx context.Context, state Object, record scheduleRecord) diag.Diagnostics {
 	r.state.Raw = state.value(r.state.Raw.Type())
 	if r.identity != nil {
-		r.identity.Raw = scheduleIdentity(r.identity.Raw.Type(), scheduleRef(state))
+		r.identity.Raw = scheduleIdentity(scheduleRef(state))
 	}
-	text, _ := json.Marshal(record) // Text always encodes.
-	return r.private.SetKey(ctx, scheduleKey, text)
+	return r.private.SetKey(ctx, scheduleKey, record.encode())
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
-	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/lifecycle"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/schedule"
@@ -54,7 +51,10 @@ func (s *scheduled) apply(ctx context.Context, plan, prior Object, record schedu
 		}
 		defer s.creating.Delete(p.ref())
 	}
-	write := &schedule.Write{Client: settings.Client, Ref: p.ref(), Wanted: held, Paused: p.paused(), Owned: prior != nil}
+	defer settings.schedules.Forget(p.ref())
+	write := &schedule.Write{
+		Client: settings.Client, Ref: p.ref(), Wanted: held, Paused: p.paused(), KeepsPause: prior.Text("paused") == "false", Owned: prior != nil,
+	}
 	err := write.Do(ctx)
 	if err != nil && (prior != nil || !write.Owned) {
 		return failure(p.redacted(err), "") // The next refresh finds out how far it got.
@@ -69,7 +69,11 @@ func (s *scheduled) apply(ctx context.Context, plan, prior Object, record schedu
 	if err == nil {
 		record.Sent, record.Written = schedule.FieldsOf(held).Digest(), schedule.FieldsOf(write.Held)
 		record.see(write.Held, state)
-		return into.writeSchedule(ctx, state, record)
+		if write.Paused != p.paused() {
+			problems = problem.List{problem.Warn("Schedule "+p.launch.Name+" stays paused", "It was paused outside Terraform after the plan's "+
+				"refresh, so the plan did not show that it would be resumed. The other changes are made.")}
+		}
+		return append(into.writeSchedule(ctx, state, record), Diagnostics(problems...)...)
 	}
 	record.see(cmp.Or(write.Held, &schedule.Held{}), state)
 	unfinished := problem.Add(p.redacted(err), "", "The schedule may exist, and is tracked. The next apply finishes it.")
@@ -97,7 +101,7 @@ func (p *schedulePlan) prepare(ctx context.Context) (*schedule.Held, problem.Lis
 	if p.arms() {
 		problems := p.checkRuns(p.launch.checkLaunch(ctx, nil, options.Occasion{}, p.settings), p.settings).Errors()
 		if gcp.IsNotFound(unreadable) && !p.paused() {
-			problems = append(problems, p.missingTemplate(unreadable)...)
+			problems = append(problems, p.unusableTemplate(unreadable)...)
 		}
 		if len(problems) > 0 {
 			return nil, problems
@@ -118,88 +122,10 @@ func (p *schedulePlan) redacted(err error) *problem.Problem {
 	if shown.Detail = launch.Redactor(&p.launch.Spec).Redact(shown.Detail); gcp.IsDenied(err) {
 		shown.Detail += "\n\nTerraform's account needs roles/cloudscheduler.admin, and roles/iam.serviceAccountUser on `" +
 			schedule.AccountField + "`."
+	} else if gcp.IsNoSchedulerRegion(err) {
+		shown.Detail += "\n\nSet `" + schedulerRegion + "` to one of `gcloud scheduler locations list`. The jobs still run in `region`."
 	}
 	return &shown
-}
-
-func (s *scheduled) Read(ctx context.Context, request resource.ReadRequest, response *resource.ReadResponse) {
-	settings, state, record := s.shared.get(), maps.Clone(ObjectOf(request.State.Raw)), loadScheduleRecord(ctx, request.Private)
-	ref, into := scheduleRef(state), result{&response.State, response.Private, response.Identity}
-	if settings.Offline {
-		response.Diagnostics.Append(into.writeSchedule(ctx, state, record)...)
-		return
-	}
-	var jobs schedule.Jobs
-	var jobsErr error
-	expected, listed := record.Runs, make(chan struct{})
-	go func() {
-		defer close(listed)
-		jobs, jobsErr = schedule.RecentJobs(ctx, settings.Client, expected)
-	}()
-	held, err := settings.Client.Schedule(ctx, ref)
-	if <-listed; err == nil && held != nil && state.Text(schedule.CronField) == "" { // It has just been moved here.
-		state, err = s.adopted(request.State.Raw.Type(), schedule.Found{Ref: ref, Held: held})
-	}
-	if response.Diagnostics.Append(failure(err, "Cannot read schedule "+ref.ID)...); err != nil {
-		return
-	}
-	if held == nil {
-		response.Diagnostics.Append(into.writeSchedule(ctx, state, record)...)
-		response.Diagnostics.Append(Diagnostics(problem.Warn("Schedule "+ref.ID+" is gone", "Scheduler has no %s, so nothing runs. If it is "+
-			"still configured, the apply creates it again.", ref.Path("jobs")))...)
-		response.State.RemoveResource(ctx)
-		return
-	}
-	putTiming(state, held)
-	if record.see(held, state); record.Runs != expected {
-		jobs, jobsErr = schedule.RecentJobs(ctx, settings.Client, record.Runs)
-	}
-	response.Diagnostics.Append(Diagnostics(s.putLastRun(ctx, state, held, jobs, jobsErr)...)...)
-	response.Diagnostics.Append(into.writeSchedule(ctx, state, record)...)
-}
-
-// putTiming copies what means something else than in state. The launch is not copied: an edit may have put a secret in it.
-func putTiming(state Object, held *schedule.Held) {
-	live := schedule.Decode(held)
-	put := func(name, value string, differs bool) {
-		if differs {
-			state.put(name, value)
-		}
-	}
-	put(schedule.CronField, live.Cron,
-		live.Cron != "" && schedule.CanonicalCron(live.Cron) != schedule.CanonicalCron(state.Text(schedule.CronField)))
-	put(schedule.ZoneField, cmp.Or(live.TimeZone, "UTC"),
-		schedule.CanonicalZone(live.TimeZone) != schedule.CanonicalZone(state.Text(schedule.ZoneField)))
-	put(schedule.AccountField, live.Account, !strings.EqualFold(live.Account, schedulerAccount(state)))
-	put(schedule.DescriptionField, live.Description, live.Description != state.Text(schedule.DescriptionField))
-	put(schedule.RetriesField, strconv.FormatInt(live.Retries, 10), true)
-	put("paused", strconv.FormatBool(held.State == schedule.Paused), held.State == schedule.Paused || held.State == schedule.Enabled)
-}
-
-func (s *scheduled) putLastRun(ctx context.Context, state Object, held *schedule.Held, jobs schedule.Jobs, err error) problem.List {
-	settings, ref := s.shared.get(), scheduleRef(state)
-	var last schedule.Run
-	if err == nil {
-		last, err = schedule.LastRun(ctx, settings.Client, held, jobs)
-	}
-	if err != nil {
-		return problem.List{problem.Warn("Cannot read the runs of schedule "+ref.ID, "Its last run may be out of date: %w", err)}
-	}
-	state.put("last_run_time", schedule.Stamp(last.At))
-	state.put("last_run_outcome", string(last.Outcome))
-	state.put("last_job_id", last.Job.GetId())
-	return schedule.Review(ref, held, last, jobs, func(job gcp.Ref) string {
-		c := s.launcher(state).decode(state)
-		c.resolve(settings, func(string) bool { return true })
-		return errorsOfJob(ctx, settings, job, &c.Spec)
-	})
-}
-
-// errorsOfJob quotes the errors of a job that no resource tracks.
-func errorsOfJob(ctx context.Context, settings *Settings, job gcp.Ref, specs ...*launch.Spec) string {
-	t := &lifecycle.Tracked{Location: job.Location}
-	t.ID = job.ID
-	return settings.engine.Errors(ctx, t, specs...)
 }
 
 func (s *scheduled) Delete(ctx context.Context, request resource.DeleteRequest, response *resource.DeleteResponse) {
@@ -207,6 +133,7 @@ func (s *scheduled) Delete(ctx context.Context, request resource.DeleteRequest, 
 	ctx, cancel := context.WithTimeout(ctx, timeoutOf(state, "delete", scheduleTimeout))
 	defer cancel()
 	ref := scheduleRef(state)
+	defer settings.schedules.Forget(ref)
 	if err := schedule.Delete(ctx, settings.Client, ref); err != nil {
 		response.Diagnostics.Append(failure(err, "Cannot delete schedule "+ref.ID)...)
 		return

@@ -109,9 +109,9 @@ func putEntries(state Object, name string, entries map[string]string) {
 	if len(entries) == 0 {
 		return
 	}
-	values := Object{}
+	values, encrypted := Object{}, name == "parameters" && launch.NamesKMSKey(entries)
 	for key, text := range entries {
-		if values[key] = tftypes.NewValue(tftypes.String, text); launch.HoldsCredential(key, text) {
+		if values[key] = tftypes.NewValue(tftypes.String, text); launch.HoldsCredential(key, text, encrypted) {
 			values.put(key, "")
 		}
 	}
@@ -143,7 +143,8 @@ func putEnvironment(state Object, target options.Target, environment launchEnvir
 		case !scheduleOptions.offers(option):
 			continue
 		case option.Kind == options.Set, option.Kind == options.List:
-			holder.putList(name, slices.DeleteFunc(options.DecodeList(value), func(item string) bool { return launch.HoldsCredential("", item) }))
+			isCredential := func(item string) bool { return launch.HoldsCredential("", item, false) }
+			holder.putList(name, slices.DeleteFunc(options.DecodeList(value), isCredential))
 		default:
 			holder.put(name, value)
 		}
@@ -200,7 +201,7 @@ func (s *scheduled) List(ctx context.Context, request list.ListRequest, stream *
 	stream.Results = func(yield func(list.ListResult) bool) {
 		for i, found := range all {
 			item := request.NewListResult(ctx)
-			item.DisplayName, item.Identity.Raw = found.Ref.ID, scheduleIdentity(item.Identity.Raw.Type(), found.Ref)
+			item.DisplayName, item.Identity.Raw = found.Ref.ID, scheduleIdentity(found.Ref)
 			if kind := item.Resource.Raw.Type(); request.IncludeResource {
 				state, _ := s.adopted(kind, found) // Only those that can be are listed.
 				item.Resource.Raw = state.value(kind)

@@ -33,32 +33,35 @@ func (s *scheduled) ModifyPlan(ctx context.Context, request resource.ModifyPlanR
 		}
 		return
 	}
-	planned, replace, problems := s.plan(ctx, attributes, prior, request.Private)
-	for _, name := range replace {
+	planned := s.plan(ctx, attributes, prior, request.Private)
+	for _, name := range planned.replace {
 		response.RequiresReplace = append(response.RequiresReplace, path.Root(name))
 	}
-	response.Plan.Raw = planned.value(request.Plan.Raw.Type())
-	response.Diagnostics.Append(Diagnostics(problems...)...)
+	if response.Plan.Raw = request.State.Raw; planned.attributes != nil {
+		response.Plan.Raw = planned.attributes.value(request.Plan.Raw.Type())
+	}
+	response.Diagnostics.Append(Diagnostics(planned.problems...)...)
 }
 
 // plan makes the whole plan of a create or an update.
-func (s *scheduled) plan(ctx context.Context, attributes, prior Object, private privateState) (_ Object, replace []string, _ problem.List) {
+func (s *scheduled) plan(ctx context.Context, attributes, prior Object, private privateState) (planned resourcePlan) {
 	settings := s.shared.get()
 	p := &schedulePlan{s.wanted(ctx, attributes, settings, true), prior, loadScheduleRecord(ctx, private), settings}
 	if problems := p.checkShape(); len(problems) > 0 {
-		return p.planned(), nil, problems
+		return resourcePlan{attributes: p.planned(), problems: problems}
 	}
 	if unchanged, warnings := p.unchanged(ctx); unchanged {
-		return prior, nil, warnings
+		return resourcePlan{problems: warnings}
 	}
 	for _, name := range p.replacedBy() {
 		if same(p.filled[name], prior[name]) {
 			name = "id" // Terraform ignores an attribute that looks the same.
 		}
-		replace, p.prior = append(replace, name), nil
+		planned.replace, p.prior = append(planned.replace, name), nil
 	}
-	problems := p.review(ctx)
-	return p.planned(), replace, problems
+	planned.problems = p.review(ctx)
+	planned.attributes = p.planned()
+	return planned
 }
 
 // edited reports whether a configured attribute, other than those named, differs from state.
@@ -81,8 +84,8 @@ func (p *schedulePlan) unchanged(ctx context.Context) (bool, problem.List) {
 	// The request depends on the template. While that cannot be read, the same inputs stand for the same request.
 	if err := p.readTemplate(ctx, p.settings); err != nil {
 		var warnings problem.List
-		if gcp.IsNotFound(err) {
-			warnings = p.missingTemplate(err)
+		if !p.settings.Offline && !gcp.IsTransient(err) && !gcp.IsDenied(err) { // Those say nothing of the template.
+			warnings = p.unusableTemplate(err)
 		}
 		return asWritten && p.record.Defaults == defaultsDigest(p.settings), onlyWarnings(warnings)
 	}
@@ -99,9 +102,13 @@ func (p *schedulePlan) unchanged(ctx context.Context) (bool, problem.List) {
 	return true, onlyWarnings(p.checkRuns(p.launch.checkRules(options.Occasion{}, p.settings), p.settings).Errors())
 }
 
-func (p *schedulePlan) missingTemplate(err error) problem.List {
+func (p *schedulePlan) unusableTemplate(err error) problem.List {
+	verb := "may"
+	if gcp.IsNotFound(err) {
+		verb = "would"
+	}
 	return options.LookupRule(options.UnreadableRule).Refuse(p.launch.skippedRules(p.settings), p.launch.Attribute(),
-		"%v, so each run would be refused.", err)
+		"%s, so each run %s be refused.", strings.TrimSuffix(err.Error(), "."), verb)
 }
 
 // onlyWarnings is for the faults of a launch that Scheduler already has. They must not keep anyone from pausing it, or from planning.
@@ -165,6 +172,10 @@ func (p *schedulePlan) review(ctx context.Context) problem.List {
 // announce says what the attributes in the plan do not. fields is nil while the request is not known.
 func (p *schedulePlan) announce(fields schedule.Fields) (warnings problem.List) {
 	name, record := "Schedule "+p.launch.Name, p.record
+	if record.Parked {
+		return problem.List{problem.Warn(name+" is unfinished", "An apply was cut short, and left a stand-in that launches nothing. "+
+			"This one writes it in full.")}
+	}
 	var undone []string
 	if record.Edited != nil {
 		undone = slices.DeleteFunc(record.Edited.Differing(record.Written), func(field string) bool {

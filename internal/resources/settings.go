@@ -11,6 +11,7 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/lifecycle"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/schedule"
 )
 
 // Settings is the provider block as resources see it.
@@ -31,6 +32,7 @@ type Settings struct {
 	Terminated func() bool
 
 	engine    *lifecycle.Engine
+	schedules *schedule.Refresher
 	unplanned *unplanned
 	halves    *halves
 	// offers has an offer by its placement.
@@ -47,6 +49,7 @@ func (s *Shared) Set(settings Settings) {
 	if settings.Client != nil {
 		settings.engine = lifecycle.New(settings.Client, settings.Launcher)
 		settings.engine.LimitRedeploys(settings.MaxRedeploys)
+		settings.schedules = &schedule.Refresher{Client: settings.Client}
 	}
 	settings.unplanned, settings.halves, settings.offers, settings.upcoming = &unplanned{}, &halves{}, &sync.Map{}, &sync.Map{}
 	s.settings.Store(&settings)

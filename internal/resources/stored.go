@@ -28,8 +28,8 @@ type private struct {
 // stored is a job resource as Terraform's state has it.
 type stored struct {
 	lifecycle.Tracked
-	// attributes start as asStored, with the outputs that an earlier release did not have.
-	attributes, asStored Object
+	// attributes are those in state, with the outputs that an earlier release did not have.
+	attributes Object
 	// applied is the attributes decoded. Only a program's are resolved, to read its content.
 	applied *config
 	job     *job
@@ -39,7 +39,7 @@ type stored struct {
 
 // load takes a function that returns the private value under a key, or nil.
 func (j *job) load(attributes Object, privateValue func(key string) []byte) (s *stored, err error) {
-	s = &stored{attributes: attributes, asStored: attributes, applied: j.decode(attributes), job: j}
+	s = &stored{attributes: attributes, applied: j.decode(attributes), job: j}
 	if text := privateValue(privateKey); text != nil {
 		err = json.Unmarshal(text, &s.Tracked)
 	} else if text := privateValue(firstPrivateKey); text != nil {

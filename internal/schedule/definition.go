@@ -171,13 +171,13 @@ func FieldsOf(held *Held) Fields {
 	f.put(DescriptionField, d.Description)
 	f.put(AccountField, strings.ToLower(d.Account))
 	f.put(RetriesField, d.Retries)
-	f.put("maxRetryDuration", durationOf(cmp.Or(held.RetryConfig, &cloudscheduler.RetryConfig{}).MaxRetryDuration))
+	f.putRetries(cmp.Or(held.RetryConfig, &cloudscheduler.RetryConfig{}))
 	f.put("attemptDeadline", cmp.Or(durationOf(held.AttemptDeadline), deadline))
 	f.put("httpMethod", cmp.Or(target.HttpMethod, http.MethodPost))
 	f.put("scope", cmp.Or(cmp.Or(target.OauthToken, &cloudscheduler.OAuthToken{}).Scope, usualScope))
 	for name, value := range target.Headers {
-		if strings.EqualFold(name, "Content-Type") {
-			f.put("Content-Type", value)
+		if !ownHeader.MatchString(name) {
+			f.put(http.CanonicalHeaderKey(name), value)
 		}
 	}
 	if uri, err := url.Parse(target.Uri); err == nil {
@@ -192,6 +192,25 @@ func FieldsOf(held *Held) Fields {
 	}
 	f.putJSON("", body)
 	return f
+}
+
+// ownHeader is one that Scheduler sets or replaces.
+var ownHeader = regexp.MustCompile(`(?i)^(?:Host|Content-Length|User-Agent|X-Google-.*|X-AppEngine-.*|X-CloudScheduler.*)$`)
+
+// putRetries takes the delays only where they have an effect, and are not the defaults.
+func (f Fields) putRetries(retry *cloudscheduler.RetryConfig) {
+	limit := durationOf(retry.MaxRetryDuration)
+	if f.put("maxRetryDuration", limit); retry.RetryCount == 0 && limit == 0 {
+		return
+	}
+	putUnusual := func(name string, value, usual int64) {
+		if value != 0 && value != usual {
+			f.put(name, value)
+		}
+	}
+	putUnusual("minBackoffDuration", int64(durationOf(retry.MinBackoffDuration)), int64(5*time.Second))
+	putUnusual("maxBackoffDuration", int64(durationOf(retry.MaxBackoffDuration)), int64(time.Hour))
+	putUnusual("maxDoublings", retry.MaxDoublings, 5)
 }
 
 // canonicalBody respells the names, numbers and choices in a launch. One with a field that is not known stays as it is.

@@ -56,13 +56,17 @@ func List(ctx context.Context, client *gcp.Client, in gcp.Location) (all []Found
 	for i, region := range regions {
 		group.Go(func() error {
 			location := gcp.Location{Project: in.Project, Region: region}
-			schedules, err := client.Schedules(ctx, location)
-			for _, held := range schedules {
-				if runs := Decode(held).Runs(); runs.ID != "" && runs.Project == in.Project {
-					found[i] = append(found[i], Found{gcp.Ref{Location: location, ID: path.Base(held.Name)}, held})
+			for page, err := range client.SchedulePages(ctx, location) {
+				if err != nil {
+					return err
+				}
+				for _, held := range page {
+					if runs := Decode(held).Runs(); runs.ID != "" && runs.Project == in.Project {
+						found[i] = append(found[i], Found{gcp.Ref{Location: location, ID: path.Base(held.Name)}, held})
+					}
 				}
 			}
-			return err
+			return nil
 		})
 	}
 	err = group.Wait()
@@ -73,7 +77,7 @@ func List(ctx context.Context, client *gcp.Client, in gcp.Location) (all []Found
 func Locate(ctx context.Context, client *gcp.Client, ref gcp.Ref, likelyRegion string) (Found, error) {
 	if ref.Region == "" && likelyRegion != "" {
 		held, err := client.Schedule(ctx, gcp.Ref{Project: ref.Project, Region: likelyRegion, ID: ref.ID})
-		if err != nil {
+		if err != nil && !gcp.IsNoSchedulerRegion(err) {
 			return Found{}, err
 		} else if held != nil {
 			ref.Region = likelyRegion

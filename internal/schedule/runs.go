@@ -29,19 +29,25 @@ func RecentJobs(ctx context.Context, client *gcp.Client, runs gcp.Ref) (jobs Job
 		if err != nil {
 			return nil, err
 		}
-		if jobs = append(jobs, page...); slices.ContainsFunc(page, func(job *pb.Job) bool { return pipeline.Ended(job.CurrentState) }) {
+		if jobs = append(jobs, page...); slices.ContainsFunc(page, ended) {
 			break
 		}
 	}
-	slices.SortStableFunc(jobs, func(a, b *pb.Job) int { return created(b).Compare(created(a)) })
-	return jobs, nil
+	return jobs.newestFirst(), nil
 }
+
+func (jobs Jobs) newestFirst() Jobs {
+	slices.SortStableFunc(jobs, func(a, b *pb.Job) int { return created(b).Compare(created(a)) })
+	return jobs
+}
+
+func ended(job *pb.Job) bool { return pipeline.Ended(job.CurrentState) }
 
 func created(job *pb.Job) time.Time { return job.GetCreateTime().AsTime() }
 
 // Active is the job that holds the name, or nil.
 func (jobs Jobs) Active() *pb.Job {
-	if i := slices.IndexFunc(jobs, func(job *pb.Job) bool { return !pipeline.Ended(job.CurrentState) }); i >= 0 {
+	if i := slices.IndexFunc(jobs, func(job *pb.Job) bool { return !ended(job) }); i >= 0 {
 		return jobs[i]
 	}
 	return nil
@@ -176,12 +182,31 @@ func Review(ref gcp.Ref, held *Held, last Run, jobs Jobs, errorsOf func(job gcp.
 	return warnings
 }
 
-// outlasts reports whether a run has come due since the job was created.
-func outlasts(held *Held, job *pb.Job) bool {
+// NextRun is the zero time for a schedule that will launch nothing.
+func NextRun(held *Held) time.Time {
+	if StateOf(held) != Enabled || IsParked(held) {
+		return time.Time{}
+	}
+	if told, err := time.Parse(time.RFC3339, held.ScheduleTime); err == nil { // A new one does not tell at once.
+		return told
+	}
+	return dueAfter(held, time.Now())
+}
+
+// dueAfter is the zero time for a schedule that is not in unix-cron.
+func dueAfter(held *Held, after time.Time) time.Time {
 	times, badTimes := cron.Parse(held.Schedule)
 	zone, badZone := cron.Zone(held.TimeZone)
-	return badTimes == nil && badZone == nil && job.CreateTime != nil && StateOf(held) == Enabled &&
-		times.Next(created(job).In(zone)).Before(time.Now())
+	if badTimes != nil || badZone != nil {
+		return time.Time{}
+	}
+	return times.Next(after.In(zone))
+}
+
+// outlasts reports whether a run has come due since the job was created.
+func outlasts(held *Held, job *pb.Job) bool {
+	due := dueAfter(held, created(job))
+	return job.CreateTime != nil && StateOf(held) == Enabled && !due.IsZero() && due.Before(time.Now())
 }
 
 // refusal says what can be told of a failed attempt. Scheduler keeps the code of Dataflow's answer, and not its text.

@@ -46,12 +46,17 @@ func parked(wanted *Held) *Held {
 	return &held
 }
 
+// IsParked reports whether a schedule is such a stand-in.
+func IsParked(held *Held) bool { return held.Description == parkedMark }
+
 // Write is one create or update.
 type Write struct {
 	Client *gcp.Client
 	Ref    gcp.Ref
 	Wanted *Held
 	Paused bool
+	// KeepsPause is for a plan that showed no resumption. Paused is then set if someone has paused the schedule since.
+	KeepsPause bool
 	// Owned says that a schedule of this name is the resource's. A create sets it once it may have made one.
 	Owned bool
 	// Held is the schedule as it was last seen, or nil.
@@ -67,10 +72,10 @@ func (w *Write) Do(ctx context.Context) error {
 		if w.Held, err = w.Client.Schedule(ctx, w.Ref); err != nil {
 			return err
 		}
-		if w.Held != nil && !w.Owned && w.Held.Description != parkedMark {
+		if w.Held != nil && !w.Owned && !IsParked(w.Held) {
 			return w.taken()
 		}
-		w.Owned = w.Owned || w.Held != nil
+		w.Owned, w.Paused = w.Owned || w.Held != nil, w.Paused || (w.KeepsPause && StateOf(w.Held) == Paused)
 		current := w.Held != nil && maps.Equal(FieldsOf(w.Held), FieldsOf(w.Wanted))
 		for range maxSteps {
 			var next *Held
