@@ -26,7 +26,8 @@ func (a *audit) checkNothingBadIsRecorded(x *applied) {
 	if !isBad(a.wantedVersion()) || a.config["desired_state"] == "stopped" || a.stopped || !x.current {
 		return
 	}
-	if job := a.tracked(); job == nil || !job.released {
+	// An import does not see the parameters of a job with secrets, and so takes a good job for the configured version.
+	if job := a.tracked(); job == nil || (!job.released && (!job.adopted || job.Labels["tf-secrets"] == "")) {
 		require.NotEmpty(a.t, x.result.errors, "the apply of a bad version succeeded: %s", a.story())
 		already := x.prior.state.Map("parameters")["version"] == a.wantedVersion()
 		require.True(a.t, a.tainted || already || a.recordedVersion() != a.wantedVersion(), "a bad version was recorded: %s", a.story())
