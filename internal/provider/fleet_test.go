@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -19,12 +20,14 @@ import (
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/emulator"
 )
 
+var nameField = regexp.MustCompile(`"name":"[^"]*"`)
+
 // standingFor is the resource as it would be with another job.
 func (c *core) standingFor(id, name string) *core {
 	other, keys := *c, map[string][]byte{}
 	require.NoError(c.t, json.Unmarshal(c.private, &keys))
 	keys["pipeline"] = bytes.ReplaceAll(keys["pipeline"], []byte(c.jobID()), []byte(id))
-	keys["pipeline"] = bytes.ReplaceAll(keys["pipeline"], []byte(`"`+c.state.Text("job_name")+`"`), []byte(`"`+name+`"`))
+	keys["pipeline"] = nameField.ReplaceAll(keys["pipeline"], []byte(`"name":"`+name+`"`))
 	other.private, _ = json.Marshal(keys)
 	return &other
 }
