@@ -1,6 +1,7 @@
 package build
 
 import (
+	"context"
 	"regexp"
 	"strconv"
 	"strings"
@@ -56,6 +57,26 @@ func (r Recipe) Check(language options.Target) (problems problem.List) {
 		}
 	}
 	return problems
+}
+
+var googleLauncher = regexp.MustCompile(`\b(java|go|python)_template_launcher\b`)
+
+// CheckLauncher only warns, since Google's documents disagree on whether the entrypoint counts.
+func (b *Builder) CheckLauncher(ctx context.Context, t *Template) problem.List {
+	base := BaseImage(t.Flex.Recipe.Base)
+	if !b.Registry.Watches(base) {
+		return nil
+	}
+	found, _ := b.Registry.Describe(ctx, base) // The build reports a base that cannot be read.
+	if found.Config == nil {
+		return nil
+	}
+	match := googleLauncher.FindStringSubmatch(strings.Join(found.Config.Entrypoint, " "))
+	if match == nil || options.Target(match[1]) == t.Program.Target {
+		return nil
+	}
+	return problem.List{problem.Warn("Base image is for another language", "The entrypoint of %s is Google's launcher for %s, which cannot "+
+		"start a program in %s.", base, options.Target(match[1]).Title(), t.Program.Target.Title()).At("base_image")}
 }
 
 // checkJava refuses a class that the base's Java cannot load. version is such as 17, or jdk-17.0.9+9.

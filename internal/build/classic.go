@@ -26,7 +26,8 @@ const (
 
 // classicFile returns the template's bytes. No two runs of a program give the same, so it is run only if none are left.
 func (op *operation) classicFile(ctx context.Context, prior Record) ([]byte, error) {
-	if !op.decision.Changes {
+	// Jobs move to a new copy, so it must be one whose workers can start.
+	if !op.decision.Changes && (!op.decision.Renames || op.isStaged(ctx, prior.Artifact)) {
 		if content, err := op.fetch(ctx, prior.Checksum, prior.Copy, prior.Path); content != nil || err != nil {
 			return content, err
 		}
@@ -34,13 +35,17 @@ func (op *operation) classicFile(ctx context.Context, prior Record) ([]byte, err
 	if err := op.readInputs(ctx); err != nil {
 		return nil, err
 	}
-	if a, found := op.earlier(); found && (a.Staged == "" || op.lookAtFile(ctx, a.Staged, "").damage == "") {
+	if a, found := op.earlier(); found && op.isStaged(ctx, a) {
 		if content, err := op.fetch(ctx, a.Checksum, a.Copy); content != nil || err != nil {
 			op.Record.Artifact = a
 			return content, err
 		}
 	}
 	return op.stage(ctx)
+}
+
+func (op *operation) isStaged(ctx context.Context, a Artifact) bool {
+	return a.Staged == "" || op.lookAtFile(ctx, a.Staged, "").damage == ""
 }
 
 // fetch returns nil if none of the objects has that content.
@@ -80,7 +85,7 @@ func (op *operation) stage(ctx context.Context) ([]byte, error) {
 		op.noteContent(prepared.Content)
 	}
 	op.pinWorker(ctx, prepared)
-	draft := t.Path + launch.CopiesSuffix + "draft-" + strings.ToLower(rand.Text())
+	draft := t.Path + templatefile.CopiesSuffix + "draft-" + strings.ToLower(rand.Text())
 	run, err := prepared.Start(ctx, launch.Submission{Template: draft})
 	if err != nil {
 		return nil, err
@@ -156,7 +161,10 @@ func (op *operation) accept(ctx context.Context, content []byte, exit *launch.Ex
 		err = fmt.Errorf("it is a %s", file.Kind)
 	}
 	if err != nil {
-		return problem.New("Program wrote no template", "What it wrote cannot be used: %w. %w", err, exit).At(attribute...)
+		if exit.Output != "" {
+			err = fmt.Errorf("%w. %w", err, exit)
+		}
+		return problem.New("Program wrote no usable template", "What it wrote cannot be used: %w", err).At(attribute...)
 	}
 	if exit.Killed {
 		op.Warnings = append(op.Warnings, problem.Warn("Program was stopped after it wrote the template",

@@ -158,7 +158,7 @@ func adviceOn(err error, role string) string {
 	switch {
 	case hasStatus(err, http.StatusUnauthorized, http.StatusForbidden):
 		return "\n\nIn Artifact Registry the provider's caller needs the role Artifact Registry " + role + ". Any other registry is called " +
-			"as `docker login` has set up."
+			"as `docker login` has set up, and with no login if the credential helper in Docker's configuration is not installed."
 	case hasStatus(err, http.StatusNotFound):
 		return "\n\nCheck the name, and that the repository exists."
 	}

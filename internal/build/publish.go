@@ -63,6 +63,9 @@ func (b *Builder) Apply(ctx context.Context, prior Record, t *Template, d Decisi
 // readInputs comes before each build. A repair keeps the names that jobs go by, so it must not put other code under them.
 func (op *operation) readInputs(ctx context.Context) error {
 	t, r := op.template, &op.Record
+	if err := op.checkFiles(); err != nil {
+		return err
+	}
 	content, _ := op.freshContent(ctx, t)
 	expected := r.Version.Text(pipeline.Content)
 	if op.decision.Changes {
@@ -75,11 +78,26 @@ func (op *operation) readInputs(ctx context.Context) error {
 	}
 	if op.decision.Changes {
 		r.Version = t.Version.Asked()
+		r.Libraries, _ = t.Program.Source.Libraries()
 		op.noteContent(content)
 		if t.Flex == nil && t.Version.Text(pipeline.Interpreter) != "" {
 			r.Version.Put(pipeline.Beam, op.Launcher.SDK(ctx, &t.Program.Spec).Version)
 		}
 		r.Inputs = r.inputs()
+	}
+	return nil
+}
+
+func (op *operation) checkFiles() error {
+	t := op.template
+	if t.Flex != nil {
+		if err := t.Program.CheckFiles(); err != nil {
+			return err
+		}
+	}
+	if library := op.Record.LostLibrary(t); library != "" {
+		return problem.New("File not found", "The last build had a dependency at %q, where nothing is left. If the program no longer needs "+
+			"it, take it out of `class_path` or the JAR's manifest, or apply with `-replace`.", library).At(t.Program.Attribute()...)
 	}
 	return nil
 }
@@ -128,7 +146,7 @@ func (op *operation) publish(ctx context.Context, content []byte, prior Record) 
 		return cannotWrite(t.Path, err)
 	}
 	if prior.SideChecksum != "" && side == nil && prior.Path == t.Path {
-		if err := op.removeFile(ctx, t.Path+templatefile.MetadataSuffix); err != nil {
+		if err := op.RemoveMetadata(ctx, t.Path); err != nil {
 			return problem.New("Cannot delete the metadata", "%s%s: %w", prior.Path, templatefile.MetadataSuffix, err)
 		}
 	}
@@ -159,6 +177,11 @@ func (b *Builder) Remove(ctx context.Context, path string, described bool, gener
 	if err != nil || !described {
 		return err
 	}
+	return b.RemoveMetadata(ctx, path)
+}
+
+// RemoveMetadata deletes the file beside a classic template.
+func (b *Builder) RemoveMetadata(ctx context.Context, path string) error {
 	return b.removeFile(ctx, path+templatefile.MetadataSuffix)
 }
 

@@ -24,6 +24,8 @@ type Record struct {
 	Recipe   string           `json:"recipe,omitempty"`
 	Wrapping string           `json:"wrapping"`
 	Paths    []string         `json:"paths,omitempty"`
+	// Libraries names the entries of the class path and of the manifest that the last build found.
+	Libraries []string `json:"libraries,omitempty"`
 	// Earlier builds are taken up again when their inputs come back, so that a revert restarts no job that never left them.
 	Earlier []Artifact `json:"earlier,omitempty"`
 
@@ -59,7 +61,11 @@ type Findings struct {
 	// Damage says what has happened to the published files, and Lost that only a build can undo it.
 	Damage string `json:"damage,omitempty"`
 	Lost   bool   `json:"lost,omitempty"`
-	// Content is what was at the places that Origin stands for.
+	// Unstaged is set if a classic template's staged files are gone, and Moved if the tag of its workers' image has moved.
+	Unstaged bool `json:"unstaged,omitempty"`
+	Moved    bool `json:"moved,omitempty"`
+	// Content is what was at the places that Origin stands for. Gap is its own, which its JSON leaves out.
+	Gap     string         `json:"gap,omitempty"`
 	Origin  string         `json:"origin,omitempty"`
 	Content launch.Content `json:"content,omitzero"`
 }
@@ -78,15 +84,16 @@ type Decision struct {
 func (b *Builder) Decide(ctx context.Context, r *Record, t *Template) Decision {
 	d := Decision{Changes: r.Copy == "" || t.recipe() != r.Recipe}
 	if t.Program != nil {
-		if d.Content = r.Content; r.Origin != t.origin() || r.GetsSourceVersion(t) {
-			d.Content, _ = b.content(ctx, t) // What cannot be read is as good as absent, until a build needs it.
+		d.Content = r.Content
+		if d.Content.Gap = r.Gap; r.Origin != t.origin() || r.GetsSourceVersion(t) {
+			d.Content, _ = b.contentSince(ctx, r, t) // What cannot be read is as good as absent, until a build needs it.
 		}
-		if r.Copy != "" && d.Content.LacksMoreThan(r.Version) {
-			d.Content = launch.Content{}
-		}
-		d.Changes = d.Changes || b.hasNewInputs(ctx, r, t, d.Content)
+		// A first source_version hides all later content, so it must not be recorded for a build that cannot be shown to be its own.
+		unproven := r.GetsSourceVersion(t) && r.Version.Text(pipeline.Content) != "" && d.Content.Digest == ""
+		d.Changes = d.Changes || unproven || b.hasNewInputs(ctx, r, t, d.Content)
 	}
-	d.Builds, d.Renames = t.Program != nil && (d.Changes || r.Lost), d.Changes || t.wrapping() != r.Wrapping
+	d.Renames = d.Changes || t.wrapping() != r.Wrapping
+	d.Builds = t.Program != nil && (d.Changes || r.Lost || (d.Renames && r.Unstaged))
 	d.Writes = d.Renames || r.Damage != ""
 	return d
 }
@@ -112,7 +119,7 @@ func (t *Template) IsHeld() bool {
 }
 
 func (t *Template) origin() string {
-	return launch.Hash(t.Program.ContentKey(), options.Encode(t.Program.Paths))
+	return launch.Hash(t.Program.ContentKey(), options.Encode(t.Program.Paths), t.Program.Architecture, t.Program.OnArm())
 }
 
 // pathNames leaves out the folders, which are the checkout's.
@@ -128,7 +135,32 @@ func (b *Builder) content(ctx context.Context, t *Template) (launch.Content, err
 	if t.Flex != nil {
 		return b.Launcher.BundleContent(ctx, t.Program)
 	}
-	return b.Launcher.Content(ctx, &t.Program.Spec)
+	return b.Launcher.StagedContent(ctx, &t.Program.Spec)
+}
+
+// contentSince has no digest if a part that the last build had is absent: it may only not have been built on this machine.
+func (b *Builder) contentSince(ctx context.Context, r *Record, t *Template) (launch.Content, error) {
+	content, err := b.content(ctx, t)
+	if r.Copy != "" && content.LacksMoreThan(r.Version) {
+		return launch.Content{Gap: content.Gap}, nil
+	} else if library := r.LostLibrary(t); library != "" {
+		return launch.Content{Gap: fmt.Sprintf("nothing is left at %q", library)}, nil
+	}
+	return content, err
+}
+
+// LostLibrary is the path of one that the last build had, that the program still names, and that is gone; or "".
+func (r *Record) LostLibrary(t *Template) string {
+	if len(r.Libraries) == 0 {
+		return ""
+	}
+	_, absent := t.Program.Source.Libraries()
+	for _, name := range r.Libraries {
+		if absent[name] != "" {
+			return absent[name]
+		}
+	}
+	return ""
 }
 
 // freshContent sees what this apply has built or uploaded so far.

@@ -72,13 +72,14 @@ func (b *Builder) Refresh(ctx context.Context, r *Record, t *Template) (generati
 	}
 	if r.Findings = (Findings{}); t.Program != nil {
 		r.Origin = t.origin()
-		r.Content, unreadable = b.content(ctx, t)
-		r.Content.Files = nil
+		r.Content, unreadable = b.contentSince(ctx, r, t)
+		r.Content.Files, r.Gap = nil, r.Content.Gap
 	}
 	looks.Wait()
 
 	r.Damage = cmp.Or(image.damage, file.damage, versioned.damage, side.damage, versionedSide.damage)
 	r.Lost = image.damage != "" || (t.Flex == nil && file.damage != "" && versioned.damage != "")
+	r.Unstaged, r.Moved = staged.damage != "", worker != "" && worker != r.WorkerDigest
 	if err := cmp.Or(file.err, versioned.err, side.err, versionedSide.err, image.err); err != nil {
 		warnings = append(warnings, problem.Warn("Cannot check the template", "%w\n\nIt is taken to be as it was published.", err))
 	}
@@ -86,13 +87,9 @@ func (b *Builder) Refresh(ctx context.Context, r *Record, t *Template) (generati
 		warnings = append(warnings, problem.Warn("Cannot check the source for new content", "%w\n\nNew code goes unnoticed until this works. "+
 			"Setting `source_version` turns the check off.", unreadable))
 	}
-	if staged.damage != "" && !r.Lost {
-		warnings = append(warnings, problem.Warn("Template's staged files are gone", "%s, so no worker of a job from %s can start. Stage in a "+
-			"folder that nothing clears, or change `triggers`, to build the template again.", staged.damage, r.Path))
-	}
-	if worker != "" && worker != r.WorkerDigest {
-		warnings = append(warnings, problem.Warn("Template keeps an earlier image", "The tag of `sdk_container_image` has moved since %s was "+
-			"built, and its workers still pull %s. Change `triggers` to build it with the new image.", r.Path, r.WorkerDigest))
+	if r.Unstaged && !r.Lost {
+		warnings = append(warnings, problem.Warn("Template's staged files are gone", "%s, so no worker of a job from %s can start. Any change "+
+			"to the template, as to `triggers`, builds it again. Stage in a folder that nothing clears.", staged.damage, r.Path))
 	}
 	return file.generation, warnings
 }

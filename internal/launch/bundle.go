@@ -48,7 +48,9 @@ type File struct {
 
 // BundleContent is Content for a bundle.
 func (l *Launcher) BundleContent(ctx context.Context, b *Bundle) (Content, error) {
-	if b.Target != options.Python {
+	if b.Source.Package != "" && b.Architecture == "arm64" {
+		return armContent(ctx, b.Source)
+	} else if b.Target != options.Python {
 		return l.Content(ctx, &b.Spec)
 	}
 	tree := l.pythonBundle(ctx, b)
@@ -74,6 +76,14 @@ func (b *Bundle) Lacks() string {
 		}
 	}
 	return ""
+}
+
+// CheckFiles is Lacks as an error.
+func (b *Bundle) CheckFiles() error {
+	if file := b.Lacks(); file != "" {
+		return problem.New("File not found", "%q does not exist. "+relativePaths, file).At(b.Attribute()...)
+	}
+	return nil
 }
 
 // Lay checks a bundle whose files exist, and places them. It leaves out a Go package, which only Pack compiles.
@@ -121,8 +131,8 @@ func (l *Launcher) Pack(ctx context.Context, b *Bundle) (_ *Packed, err error) {
 			p.Close()
 		}
 	}()
-	if file := b.Lacks(); file != "" {
-		return nil, problem.New("File not found", "%q does not exist. "+relativePaths, file).At(b.Attribute()...)
+	if err := b.CheckFiles(); err != nil {
+		return nil, err
 	}
 	if err := p.prepared.prepareFolder(ctx); err != nil {
 		return nil, err

@@ -2,13 +2,13 @@ package launch
 
 import (
 	"archive/zip"
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"io"
+	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
@@ -41,8 +41,7 @@ func (l *Launcher) layJava(ctx context.Context, b *Bundle) (*Layout, error) {
 		if err != nil && i == 0 {
 			return nil, problem.New("Not a JAR", "%s cannot be read as a JAR: %w.", jar.path, err).At("java", "jar")
 		} else if err != nil {
-			return nil, problem.New("Not a JAR", "%s cannot be read as a JAR: %w. An image's class path holds only JARs: write `DIR/*` for "+
-				"those in a folder.", jar.path, err).At("java", "class_path")
+			return nil, b.notALibrary(jar.path, err)
 		}
 	}
 	if mainClass == "" {
@@ -50,16 +49,40 @@ func (l *Launcher) layJava(ctx context.Context, b *Bundle) (*Layout, error) {
 	} else if class == nil {
 		return nil, problem.New("Main class not found", "There is no class %s in %s or on `class_path`. Set `main_class` to the full name of "+
 			"the class that runs the pipeline.", mainClass, b.Source.Jar).At("java", "main_class")
+	} else if lacksMainMethod(class) {
+		return nil, problem.New("No main method", "The class %s has no method `main`. Set `main_class` to the class that runs the pipeline.",
+			mainClass).At("java", "main_class")
 	}
+	mainClass = strings.ReplaceAll(mainClass, "/", ".")
 	layout.JavaRelease = javaRelease(class)
 	layout.Env = map[string]string{"FLEX_TEMPLATE_JAVA_MAIN_CLASS": mainClass, "FLEX_TEMPLATE_JAVA_CLASSPATH": BundleRoot + "/*"}
 	return layout, nil
 }
 
-// javaRelease reads a class file's major version, which is 61 for Java 17.
-func javaRelease(class []byte) int {
-	if len(class) < 8 || !bytes.HasPrefix(class, []byte{0xCA, 0xFE, 0xBA, 0xBE}) {
-		return 0
+func (b *Bundle) notALibrary(file string, err error) error {
+	for _, item := range b.Source.ClassPath {
+		if folder := b.Source.Path(item); folder != file && within(folder, file) != "" {
+			return problem.New("Not a JAR", "%s is a folder, and an image's class path holds only JARs. Pack its classes into one, or write "+
+				"%q for the JARs in it.", folder, path.Join(item, "*")).At("java", "class_path")
+		}
 	}
-	return int(binary.BigEndian.Uint16(class[6:])) - 44
+	return problem.New("Not a JAR", "%s cannot be read as a JAR: %w.", file, err).At("java", "class_path")
+}
+
+// Libraries looks at the entries of the class path and of the JAR's manifest, each under a name that is the same in every checkout.
+// It lists those that give Java something, and has the paths of those that do not.
+func (s Source) Libraries() (found []string, absent map[string]string) {
+	absent = map[string]string{}
+	for _, entry := range append(mapped(s.ClassPath, s.Path), manifestClassPath(s.Path(s.Jar))...) {
+		_, err := os.Stat(entry)
+		name, exists := filepath.Base(entry), err == nil
+		if dir, wildcard := strings.CutSuffix(entry, "*"); wildcard {
+			files, _ := os.ReadDir(cmp.Or(dir, "."))
+			name, exists = filepath.Base(dir)+"/*", slices.ContainsFunc(files, func(file os.DirEntry) bool { return isJar(file.Name()) })
+		}
+		if found = append(found, name); !exists {
+			absent[name] = entry
+		}
+	}
+	return slices.DeleteFunc(found, func(name string) bool { return absent[name] != "" }), absent
 }

@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"debug/elf"
 	"io"
 	"os"
 	"path"
@@ -105,6 +106,12 @@ func startOf(name string) string {
 	return cmp.Or(decodedText(start), string(start)) // It may end within a character.
 }
 
+// isExecutable goes by the content, since modes differ between checkouts and the image must not.
+func isExecutable(name string) bool {
+	start := startOf(name)
+	return strings.HasPrefix(start, "#!") || strings.HasPrefix(start, elf.ELFMAG)
+}
+
 // within is a file's path below a folder, or "" if it is not there.
 func within(dir, file string) string {
 	if relative, err := filepath.Rel(dir, file); err == nil && filepath.IsLocal(relative) {
@@ -144,7 +151,7 @@ func (l *Launcher) layPython(ctx context.Context, b *Bundle) (*Layout, error) {
 	}
 	layout := &Layout{Env: map[string]string{"FLEX_TEMPLATE_PYTHON_PY_FILE": BundleRoot + "/" + t.main}}
 	for _, p := range t.parts {
-		layout.Files = append(layout.Files, File{Name: p.name, Source: p.path})
+		layout.Files = append(layout.Files, File{Name: p.name, Source: p.path, Executable: isExecutable(p.path)})
 		if requirementsName.MatchString(p.name) {
 			layout.Dependencies = p.name
 		} else if slices.Contains(setupFiles, p.name) {

@@ -7,10 +7,8 @@ import (
 	"regexp"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/templatefile"
 )
-
-// CopiesSuffix turns the path of a template that the provider builds into the folder of its versioned copies.
-const CopiesSuffix = ".versions/"
 
 // copyName ends with the copy's checksum, so that a job can tell damage from a stat alone. It is a state format.
 var copyName = regexp.MustCompile(`\.versions/[0-9a-f]{24}([0-9a-f]{8})$`)
@@ -18,7 +16,7 @@ var copyName = regexp.MustCompile(`\.versions/[0-9a-f]{24}([0-9a-f]{8})$`)
 // CopyPath is where the versioned copy of a template goes. metadata is the file beside a classic one.
 func CopyPath(path string, content, metadata []byte) string {
 	sum := sha256.Sum256(content)
-	return path + CopiesSuffix + Hash(sum, string(metadata))[:24] + checksumInName(gcp.Checksum(content))
+	return path + templatefile.CopiesSuffix + Hash(sum, string(metadata))[:24] + checksumInName(gcp.Checksum(content))
 }
 
 func checksumInName(checksum string) string {

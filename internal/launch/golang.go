@@ -154,10 +154,10 @@ func (p goPackage) files() []string {
 }
 
 // listPackages downloads nothing, so that a refresh stays quick on a machine that has never built the program.
-func (s Source) listPackages(ctx context.Context) (packages []goPackage, err error) {
+func (s Source) listPackages(ctx context.Context, architecture string) (packages []goPackage, err error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	cmd := s.goTool(ctx, "linux", "amd64", "list", "-e", "-deps", "-buildvcs=false",
+	cmd := s.goTool(ctx, "linux", architecture, "list", "-e", "-deps", "-buildvcs=false",
 		"-json=ImportPath,Dir,GoFiles,CgoFiles,CFiles,HFiles,SFiles,EmbedFiles,Module")
 	cmd.Env = append(cmd.Env, "GOPROXY=off")
 	output, err := outputWithin(cmd, maxListBytes)
@@ -201,21 +201,46 @@ func (l *Launcher) goSources(ctx context.Context, source Source) (Content, error
 			func(path string) bool { return path == "" })
 		return combined(binaries, func(path string) (string, error) { return l.versionedDigest(ctx, "bytes", path, bytesDigest) })
 	}
-	return l.packages.Get(ctx, source.packageKey(), func() (Content, error) {
-		packages, err := source.listPackages(ctx)
-		// The order of the list depends on which dependencies happen to be downloaded.
-		slices.SortFunc(packages, func(a, b goPackage) int { return strings.Compare(a.ImportPath, b.ImportPath) })
-		var files []string
-		for _, listed := range packages {
-			if listed.local() {
-				files = append(files, listed.files()...)
-			}
+	return l.packages.Get(ctx, source.packageKey(), func() (Content, error) { return source.packageSources(ctx, "amd64") })
+}
+
+// packageSources is the local source that a build for Linux on an architecture compiles.
+func (s Source) packageSources(ctx context.Context, architecture string) (Content, error) {
+	packages, err := s.listPackages(ctx, architecture)
+	// The order of the list depends on which dependencies happen to be downloaded.
+	slices.SortFunc(packages, func(a, b goPackage) int { return strings.Compare(a.ImportPath, b.ImportPath) })
+	var files []string
+	for _, listed := range packages {
+		if listed.local() {
+			files = append(files, listed.files()...)
 		}
-		if len(files) == 0 {
-			return Content{}, cmp.Or[error](err, absentError(fmt.Sprintf("`go list` finds no local source for %q", source.Package)))
-		}
-		return combined(files, textDigest)
-	})
+	}
+	if len(files) == 0 {
+		return Content{}, cmp.Or[error](err, absentError(fmt.Sprintf("`go list` finds no local source for %q", s.Package)))
+	}
+	return combined(files, textDigest)
+}
+
+// armContent is goContent for a package that is compiled only for Arm.
+func armContent(ctx context.Context, source Source) (Content, error) {
+	content, err := source.packageSources(ctx, "arm64")
+	if err == nil {
+		content.Digest = programDigest(Hash(content.Digest, ""))
+	}
+	return withGap(content, err)
+}
+
+// StagedContent is Content for a classic template, with the files of a Go package that only its Arm workers get.
+func (l *Launcher) StagedContent(ctx context.Context, spec *Spec) (Content, error) {
+	content, err := l.Content(ctx, spec)
+	if content.Digest == "" || spec.Source.Package == "" || spec.Source.WorkerBinary != "" || !spec.OnArm() {
+		return content, err
+	}
+	workers, err := armContent(ctx, spec.Source)
+	if workers.Digest != "" && workers.Digest != content.Digest {
+		workers.Digest = programDigest(Hash(content.Digest, workers.Digest))
+	}
+	return workers, err
 }
 
 const oauth2Module = "golang.org/x/oauth2"
@@ -238,7 +263,7 @@ var requirement = regexp.MustCompile(`(?m)^(?:require)?[ \t]*(\S+)[ \t]+(v\d\S*)
 
 // packageModules gives versions by module. It falls back to go.mod, since the list has none for a module that is not downloaded.
 func packageModules(ctx context.Context, source Source) map[string]string {
-	packages, _ := source.listPackages(ctx)
+	packages, _ := source.listPackages(ctx, "amd64")
 	required, listedVersions, lastRead := map[string]string{}, map[string]string{}, ""
 	for _, listed := range packages {
 		switch {

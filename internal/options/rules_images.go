@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 )
 
 // ImageFacts is what a registry shows of an image. A zero field is not known.
@@ -125,6 +127,20 @@ var imageRules = []*Rule{
 			c.warn("enable_image_streaming", "Image streaming helps only with a custom image. Set `sdk_container_image`.")
 		}
 	}},
+}
+
+// CheckImages applies only the rules on whether the images can start at all. It is for a template that is about to be published.
+func (r *Resolved) CheckImages(facts Facts) (problems problem.List) {
+	c := &checker{Resolved: r, Facts: facts}
+	for _, name := range []string{"image-exists", "image-architecture"} {
+		if c.rule = LookupRule(name); !slices.Contains(facts.Skip, name) {
+			c.rule.check(c)
+		}
+	}
+	for _, found := range c.findings {
+		problems = append(problems, found.Problem)
+	}
+	return problems
 }
 
 // IsImage reports whether text is an image reference. The library takes a URL's scheme for a host.

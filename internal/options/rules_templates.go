@@ -93,6 +93,8 @@ func (c *checker) failTemplate(certain bool, from origin, format string, args ..
 func (c *checker) uploadAdvice() string {
 	if !c.Planning || c.TemplateMayChange || Bucket(c.TemplateURL) == "" || IsGoogleTemplate(c.TemplateURL) {
 		return ""
+	} else if strings.Contains(c.TemplateURL, templatefile.CopiesSuffix) { // A versioned copy never changes.
+		return ""
 	}
 	return "\n\nIf another resource uploads the template in this apply, set `source_version` to a value that the upload computes, " +
 		"such as its `crc32c`."

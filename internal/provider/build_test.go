@@ -169,7 +169,7 @@ func TestNewCodeRedeploysItsJobInTheSameApply(t *testing.T) {
 		rewriteJar(t, jar, "first")
 		c.requireSettled()
 		require.NoError(t, os.Remove(jar))
-		c.requireSettled()
+		c.requireUntracked("orders.jar")
 
 		rewriteJar(t, jar, "second")
 		_, r := c.applyWith(job)
@@ -196,6 +196,7 @@ func TestNewMetadataIsCheckedBeforeTheJobStops(t *testing.T) {
 		c.set(values{"metadata": strings.Replace(described, `[{`, `[{"name": "table", "label": "Table", "helpText": "Any."}, {`, 1)})
 		_, r := c.applyWith(job)
 		assert.Contains(t, r.errors, "requires the parameter `table`")
+		assert.NotContains(t, r.errors, "source_version")
 		assert.Equal(t, "RUNNING", c.states())
 		assert.Equal(t, runs, len(c.commands)+c.pushes(), "nothing was built")
 	})
@@ -381,6 +382,7 @@ func TestBadInputForAnImageLeavesTheTemplate(t *testing.T) {
 			return values{"java": values{"jar": writeFile(t, "bad.jar", content), "main_class": mainClass}}
 		}
 		newer := java(zipOf(map[string]string{"Main.class": "\xca\xfe\xba\xbe\x00\x00\x00\x41"}), "Main")
+		classes := filepath.Dir(writeFile(t, "M.class", nil))
 		valid := java(jarBytes("other", time.Time{}), "Main")
 		for text, change := range map[string]values{
 			"names no Main-Class":        imageBuild(java(jarBytes("other", time.Time{}), nil)),
@@ -400,6 +402,10 @@ func TestBadInputForAnImageLeavesTheTemplate(t *testing.T) {
 			"Set `sdk_language`":         {"image": repository + ":1", "build": nil},
 			"with a name after":          {"gcs_path": "gs://bkt/built/"},
 			"The bucket absent does not": {"gcs_path": "gs://absent/orders"},
+			"has no method `main`":       imageBuild(java(zipOf(map[string]string{"Main.class": classWith("other")}), "Main")),
+			"is a folder":                imageBuild(values{"java": values{"jar": jar, "class_path": []string{classes}}}),
+			"It is empty":                {"metadata": "\n"},
+			"not a JSON object":          {"metadata": "null"},
 			"write file(":                {"metadata": "metadata.json"},
 			"line 2":                     {"metadata": "{\n,"},
 			"must be RE2":                {"metadata": `{"name": "a", "parameters": [{"name": "b", "regexes": ["(?!goog).*"]}]}`},
@@ -444,6 +450,7 @@ func TestAPythonImageHasItsModulesAndNothingElse(t *testing.T) {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 		}
 		python := values{"working_dir": dir, "file": "app/main.py", "paths": []string{"app/sql/", "shared/common ", ""}}
+		w.pushImage(javaBase, "with no launcher")
 		c := w.resource(flexBuild, values{"gcs_path": published}.with(imageBuild(values{"python": python})))
 		assert.Contains(t, c.publish().warnings, "Modules will not reach the workers")
 
@@ -484,7 +491,8 @@ func TestAClassicTemplateIsJudgedByItsObject(t *testing.T) {
 			"time limit was reached": (*scripted).wait,
 		} {
 			w.script = script
-			c.mustFail(text)
+			r := c.mustFail(text)
+			assert.False(t, strings.Contains(r.errors, "What it wrote") && strings.Contains(r.errors, "wrote nothing"), r.errors)
 			assert.Equal(t, before, w.object(published))
 		}
 		for warning, then := range map[string]func(*scripted) error{
@@ -534,7 +542,7 @@ func TestASpecOfAnExistingImageIsNamedByItsContent(t *testing.T) {
 		assert.Empty(t, c.publish().warnings)
 		first := c.versioned()
 		assert.Contains(t, w.object(first), `"streaming": true`)
-		assert.Contains(t, c.set(values{"image": repository + ":2"}).publish().warnings, "Image not found")
+		w.pushImage(repository, "latest")
 		assert.Contains(t, c.set(values{"image": repository}).publish().warnings, "Image has no fixed tag")
 		c.set(values{"image": repository + ":1"}).publish()
 		assert.Equal(t, first, c.versioned())
@@ -563,7 +571,9 @@ func TestAClassicTemplatePinsItsWorkersImage(t *testing.T) {
 		p := c.plan()
 		assert.Equal(t, "empty", p.action())
 		assert.Contains(t, p.warnings, "Template keeps an earlier image")
-		c.set(values{"triggers": values{"image": "2"}}).publish()
+		w.pushImage(workerRepository+":2", "third")
+		assert.NotContains(t, c.set(values{"sdk_container_image": workerRepository + ":2"}).plan().warnings, "earlier image")
+		c.set(values{"sdk_container_image": workerTag, "triggers": values{"image": "2"}}).publish()
 		assert.Contains(t, fmt.Sprint(w.commands[1].Args), digest)
 	})
 }

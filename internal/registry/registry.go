@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -85,6 +86,10 @@ func dockerLogin(ctx context.Context, target authn.Resource) (authn.Authenticato
 	}()
 	select {
 	case err := <-done:
+		// A helper that is not installed has no login, and a public image needs none. Docker's library keeps only the error's text.
+		if err != nil && strings.Contains(err.Error(), exec.ErrNotFound.Error()) {
+			return authn.Anonymous, nil
+		}
 		return login, err
 	case <-ctx.Done():
 		return nil, fmt.Errorf("the credential helper in Docker's configuration does not answer: %w", ctx.Err())

@@ -104,3 +104,11 @@ func TestALoginHelperThatHangsHoldsUpNoCaller(t *testing.T) {
 	require.Error(t, err)
 	assert.Less(t, time.Since(begun), 1500*time.Millisecond)
 }
+
+func TestALoginHelperThatIsNotInstalledBlocksNoPublicImage(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("DOCKER_CONFIG", dir)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "config.json"), []byte(`{"credsStore": "not-installed"}`), 0o600))
+	_, err := New(gcp.New(gcp.Config{Transport: everyHost{served.New()}})).Digest(t.Context(), "localhost:5000/worker:1")
+	require.ErrorIs(t, err, ErrMissing)
+}

@@ -39,6 +39,7 @@ type Settings struct {
 	offers *sync.Map
 	// upcoming has the metadata that a template is planned with, by its path.
 	upcoming *sync.Map
+	paths    *templatePaths
 }
 
 // Shared hands the provider's settings to its resources. The framework's own way does not reach validation.
@@ -52,11 +53,14 @@ func (s *Shared) Set(settings Settings) {
 		settings.schedules = &schedule.Refresher{Client: settings.Client}
 	}
 	settings.unplanned, settings.halves, settings.offers, settings.upcoming = &unplanned{}, &halves{}, &sync.Map{}, &sync.Map{}
+	settings.paths = &templatePaths{}
 	s.settings.Store(&settings)
 }
 
 func (s *Shared) get() *Settings {
-	return cmp.Or(s.settings.Load(), &Settings{unplanned: &unplanned{}, halves: &halves{}, offers: &sync.Map{}, upcoming: &sync.Map{}})
+	return cmp.Or(s.settings.Load(), &Settings{
+		unplanned: &unplanned{}, halves: &halves{}, offers: &sync.Map{}, upcoming: &sync.Map{}, paths: &templatePaths{},
+	})
 }
 
 func (s *Settings) online() error {

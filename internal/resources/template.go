@@ -22,7 +22,7 @@ import (
 
 // template is dataflow_flex_template or dataflow_classic_template.
 //
-// It is never replaced: that would delete the published template before a build that may fail.
+// It never asks to be replaced, which would forget its earlier builds.
 type template struct {
 	shared *Shared
 	kind   templatefile.Kind
@@ -100,7 +100,9 @@ func (t *template) ModifyPlan(ctx context.Context, request resource.ModifyPlanRe
 	if prior != nil {
 		record = recordIn(ctx, request.Private)
 	}
-	if response.Diagnostics.Append(Diagnostics(c.problems.Errors()...)...); response.Diagnostics.HasError() {
+	taken := settings.paths.claim(ctx, c.Path, prior == nil, response.Private)
+	refusals := slices.Concat(c.problems.Errors(), c.checkBlankMetadata(prior), taken)
+	if response.Diagnostics.Append(Diagnostics(refusals...)...); response.Diagnostics.HasError() {
 		return
 	}
 	d := undecided
@@ -118,6 +120,7 @@ func (t *template) ModifyPlan(ctx context.Context, request resource.ModifyPlanRe
 		return
 	}
 	response.Plan.Raw = c.planned(prior, promised).value(request.Plan.Raw.Type())
+	response.Diagnostics.Append(Diagnostics(c.reviewKept(record, d, settings)...)...)
 	if c.noteMetadata(record, settings); d.Writes {
 		response.Diagnostics.Append(Diagnostics(c.review(ctx, record, d, settings)...)...)
 	}
@@ -218,6 +221,11 @@ func (t *template) apply(ctx context.Context, attributes, plan, prior Object, st
 	} else if d.Changes {
 		d.Content.Digest = cmp.Or(plan.Text("source_digest"), d.Content.Digest)
 	}
+	if d.Changes || (d.Renames && c.Flex != nil) {
+		if refusals := c.checkImages(ctx, false, settings).Errors(); len(refusals) > 0 {
+			return Diagnostics(refusals...)
+		}
+	}
 	outcome, err := builder.Apply(ctx, record, &c.Template, d)
 	diagnostics := Diagnostics(c.placed(append(outcome.Warnings, c.checkStaged(ctx, outcome.StagedAt, settings)...))...)
 	if err != nil {
@@ -226,13 +234,25 @@ func (t *template) apply(ctx context.Context, attributes, plan, prior Object, st
 		}
 		return append(diagnostics, Diagnostics(c.placed(problem.List{problem.From(err, "Cannot build the template")})...)...)
 	}
-	if record.Path != "" && record.Path != c.Path {
-		if err := builder.Remove(ctx, record.Path, record.SideChecksum != "", generationIn(prior)); err != nil {
-			diagnostics.Append(Diagnostics(problem.Warn("Cannot delete the template at its former path", "%s: %w", record.Path, err))...)
-		}
+	former := publication{record.Path, generationIn(prior), record.SideChecksum != ""}
+	if prior == nil {
+		former = settings.paths.takeOver(c.Path)
+	}
+	if err := removeFormer(ctx, builder, former, outcome.Record); err != nil {
+		diagnostics.Append(Diagnostics(problem.Warn("Cannot delete the former template's files", "%s: %w", former.path, err))...)
 	}
 	state.Raw = c.applied(plan, prior, outcome).value(state.Schema.Type().TerraformType(ctx))
 	return append(diagnostics, saveRecord(ctx, private, outcome.Record)...)
+}
+
+// removeFormer deletes what the template that is now published has not overwritten.
+func removeFormer(ctx context.Context, builder *build.Builder, former publication, now build.Record) error {
+	if former.path != "" && former.path != now.Path {
+		return builder.Remove(ctx, former.path, former.described, former.generation)
+	} else if former.described && now.SideChecksum == "" {
+		return builder.RemoveMetadata(ctx, former.path)
+	}
+	return nil
 }
 
 func (c *templateConfig) applied(plan, prior Object, outcome build.Outcome) Object {
@@ -295,8 +315,11 @@ func (t *template) Delete(ctx context.Context, request resource.DeleteRequest, r
 	ctx, cancel := context.WithTimeout(ctx, timeoutOf(state, "delete", usualWait))
 	defer cancel()
 	// Terraform withholds the record from the destroy of a tainted resource.
-	described := t.kind == templatefile.Classic && state.Text("metadata") != ""
-	err := settings.builder().Remove(ctx, state.Text("id"), described, generationIn(state))
+	own := publication{state.Text("id"), generationIn(state), t.kind == templatefile.Classic && state.Text("metadata") != ""}
+	if settings.paths.handOver(ctx, own, request.Private) {
+		return
+	}
+	err := settings.builder().Remove(ctx, own.path, own.described, own.generation)
 	response.Diagnostics.Append(failure(err, "Cannot delete the template")...)
 }
 

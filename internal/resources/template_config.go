@@ -23,8 +23,10 @@ type templateConfig struct {
 	build.Template
 	attributes Object
 	// job is the program as a job resource would have it. It is nil without one.
-	job      *config
-	problems problem.List
+	job *config
+	// environment is a flex template's default one.
+	environment *options.Resolved
+	problems    problem.List
 	// unknown is set while anything that bears on the template is not known.
 	unknown bool
 }
@@ -65,8 +67,9 @@ func (c *templateConfig) checkPath() {
 			problem.Redactor{}.Redact(c.Path))
 	case len(object) > maxPathBytes:
 		c.refuse("gcs_path", "Invalid gcs_path", "The object's name is over %d bytes, which leaves no room for its copies' names.", maxPathBytes)
-	case strings.Contains(object, launch.CopiesSuffix):
-		c.refuse("gcs_path", "Invalid gcs_path", "A folder whose name ends in %q holds the copies of another template.", launch.CopiesSuffix)
+	case strings.Contains(object, templatefile.CopiesSuffix):
+		c.refuse("gcs_path", "Invalid gcs_path", "A folder whose name ends in %q holds the copies of another template.",
+			templatefile.CopiesSuffix)
 	}
 }
 
@@ -83,6 +86,19 @@ func (c *templateConfig) decodeMetadata() {
 		shown := strings.Join(remarks[:min(len(remarks), maxRemarks)], "\n")
 		c.problems = append(c.problems, problem.Warn("Doubtful metadata", "%s", shown).At("metadata"))
 	}
+}
+
+// checkBlankMetadata takes "" for none, as modules mean it, unless that would drop the metadata as an emptied file does.
+func (c *templateConfig) checkBlankMetadata(prior Object) problem.List {
+	if !present(c.attributes["metadata"]) || c.attributes.Text("metadata") != "" || prior.Text("metadata") == "" {
+		return nil
+	}
+	return problem.List{problem.New("Unusable metadata", "It is empty. To publish the template without its metadata, leave `metadata` out "+
+		"or set it to null.").At("metadata")}
+}
+
+func (c *templateConfig) skippedRules(settings *Settings) []string {
+	return (&config{attributes: c.attributes}).skippedRules(settings)
 }
 
 var notInJobName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -128,7 +144,7 @@ func (c *templateConfig) decodeFlex() {
 	for operation, text := range a.Map("timeouts") {
 		duration(&c.problems, text, 0, "timeouts", operation)
 	}
-	c.problems = append(c.problems, exactlyOne(a, nil, "image", "build")...)
+	c.problems = slices.Concat(c.problems, exactlyOne(a, nil, "image", "build"), CheckRuleNames(a.List("skip_rules")))
 	if c.Flex.Image != "" && !options.IsImage(c.Flex.Image) {
 		c.refuse("image", "Invalid image", "%q is not an image reference, such as \"HOST/PATH:TAG\".", problem.Redactor{}.Redact(c.Flex.Image))
 	}
@@ -198,14 +214,14 @@ func environmentOptions() []*options.Option {
 
 func (c *templateConfig) decodeEnvironment() {
 	written := ObjectOf(c.attributes["default_environment"])
-	if written == nil {
-		return
-	}
 	gathered := options.Config{Target: options.Flex, Values: options.Values{}}
 	for _, option := range environmentOptions() {
 		gathered.Values.Put(option.Name, written.Option(option))
 	}
 	resolved := gathered.Resolve()
+	if c.environment = resolved; written == nil {
+		return
+	}
 	for _, p := range resolved.Problems {
 		c.problems = append(c.problems, p.At("default_environment", p.Path[len(p.Path)-1]))
 	}

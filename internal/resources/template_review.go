@@ -1,15 +1,16 @@
 package resources
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/build"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/pipeline"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
-	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/registry"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/templatefile"
 )
 
 // validate returns only what no template can be built with.
@@ -36,38 +37,92 @@ func (c *templateConfig) review(ctx context.Context, record build.Record, d buil
 		problems = append(problems, problem.Warn("Template will be restored", "%s outside Terraform. %s, under the same names, so no job "+
 			"that uses `versioned_gcs_path` restarts.", record.Damage, repair))
 	}
+	if c.Flex != nil && d.Renames {
+		problems = append(problems, c.reviewSpec(ctx, settings)...)
+	}
 	switch {
-	case c.Flex != nil && c.Flex.Image != "" && d.Renames:
-		problems = append(problems, reviewExistingImage(ctx, c.Flex.Image, settings)...)
 	case !d.Builds || c.Program == nil:
 	case c.Flex == nil:
-		problems = append(problems, c.reviewProgram(ctx, settings)...)
+		problems = slices.Concat(problems, c.reviewProgram(ctx, settings), c.warnOfAbsent(record.LostLibrary(&c.Template)))
 	case !c.attributes.Unknown("build") && !settings.Offline:
-		problems = append(problems, c.placed(c.reviewImage(ctx, settings))...)
+		found := c.warnOfAbsent(cmp.Or(c.Program.Lacks(), record.LostLibrary(&c.Template)))
+		if found == nil {
+			found = c.reviewImage(ctx, settings)
+		}
+		problems = append(problems, c.placed(append(found, settings.builder().CheckLauncher(ctx, &c.Template)...))...)
 	}
 	return problems
 }
 
-func reviewExistingImage(ctx context.Context, image string, settings *Settings) problem.List {
-	if options.IsLatestImage(image) {
-		return problem.List{problem.Warn("Image has no fixed tag", "Each push moves `latest`, and changes neither the spec nor "+
-			"`versioned_gcs_path`. So a job cannot be rolled back. Use a tag for each release.").At("image")}
+func (c *templateConfig) warnOfAbsent(file string) problem.List {
+	if file == "" {
+		return nil
 	}
-	if images := settings.Launcher.Registry; !settings.Offline && images.Watches(image) {
-		if _, err := images.Digest(ctx, image); errors.Is(err, registry.ErrMissing) {
-			images.Forget(image) // This apply may push it before a job asks.
-			return problem.List{problem.Warn("Image not found", "%s is not in its registry. No job can start from the template until it is "+
-				"pushed.", image).At("image")}
+	return problem.List{problem.Warn("File not found", "%q does not exist. The build fails unless this apply creates it first.",
+		file).At(c.Program.Attribute()...)}
+}
+
+// reviewKept says what a template that is not built for new inputs may be missing.
+func (c *templateConfig) reviewKept(record build.Record, d build.Decision, settings *Settings) (warnings problem.List) {
+	if d.Changes || c.Program == nil {
+		return nil
+	}
+	if d.Content.Digest == "" && d.Content.Gap != "" && c.Version.Text(pipeline.SourceVersion) == "" {
+		warnings = c.placed(options.UntrackedContent.Warn(c.skippedRules(settings), c.Program.Attribute(), "New code goes unnoticed for the "+
+			"template %s, because %s. Set `source_version` to something that changes with the code, such as a commit.", c.Path, d.Content.Gap))
+	}
+	if record.Moved && !c.KeepsTags {
+		warnings = append(warnings, problem.Warn("Template keeps an earlier image", "The tag of `sdk_container_image` has moved since %s was "+
+			"built, and its workers still pull %s. Change `triggers` to build it with the new image.", record.Path, record.WorkerDigest))
+	}
+	return warnings
+}
+
+// reviewSpec only warns, since this apply may push the images before it publishes the spec.
+func (c *templateConfig) reviewSpec(ctx context.Context, settings *Settings) (warnings problem.List) {
+	if !settings.Offline {
+		warnings = c.checkImages(ctx, true, settings)
+	}
+	for _, p := range warnings {
+		if !p.Warning {
+			p.Warning, p.Detail = true, "The apply publishes nothing unless this has changed by then. "+p.Detail
 		}
 	}
-	return nil
+	if options.IsLatestImage(c.Flex.Image) {
+		warnings = append(warnings, problem.Warn("Image has no fixed tag", "Each push moves `latest`, and changes neither the spec nor "+
+			"`versioned_gcs_path`. So a job cannot be rolled back. Use a tag for each release.").At("image"))
+	}
+	return warnings
+}
+
+// checkImages holds the images that the template names to the rules of a launch that overrides nothing.
+func (c *templateConfig) checkImages(ctx context.Context, planning bool, settings *Settings) problem.List {
+	facts, resolved := options.Facts{Skip: c.skippedRules(settings), SourcePath: []string{"image"}}, c.environment
+	var spec launch.Spec
+	if c.Flex == nil {
+		spec, resolved = c.job.Spec, c.job.resolved
+	} else {
+		spec.Job, spec.Source.Container = resolved.Job, &launch.Container{
+			Image: c.Flex.Image, Language: c.Flex.Language, UsernameSecret: c.attributes.Text("image_repository_username_secret_id"),
+		}
+		facts.Template, facts.DefaultsUnknown = &templatefile.File{Kind: templatefile.Flex}, c.attributes.Unknown("default_environment")
+	}
+	if !planning {
+		settings.Launcher.ForgetImages(ctx, &spec)
+	}
+	if settings.Launcher.InspectImages(ctx, &spec, &facts); facts.LauncherImage.Missing || facts.WorkerImage.Missing {
+		settings.Launcher.ForgetImages(ctx, &spec) // This apply may push it before a job asks.
+	}
+	problems := resolved.CheckImages(facts)
+	for _, p := range problems {
+		if c.Flex != nil && p.Path[0] != "image" {
+			p.Path = []string{"default_environment", options.Image}
+		}
+	}
+	return problems
 }
 
 func (c *templateConfig) reviewImage(ctx context.Context, settings *Settings) problem.List {
-	if file := c.Program.Lacks(); file != "" {
-		return problem.List{problem.Warn("File not found", "%q does not exist. The build fails unless this apply creates it first.",
-			file).At(c.Program.Attribute()...)}
-	}
 	problems := settings.builder().CheckImage(ctx, &c.Template)
 	if c.IsHeld() && !c.attributes.Unknown(pipeline.SourceVersion) {
 		return problems
@@ -104,7 +159,7 @@ func (c *templateConfig) warnOfExpiry(expiry *options.StagingExpiry, settings *S
 	if expiry == nil {
 		return nil
 	}
-	return options.LookupRule("staging-lifecycle").Warn(c.job.skippedRules(settings), []string{options.StagingLocation},
+	return options.LookupRule("staging-lifecycle").Warn(c.skippedRules(settings), []string{options.StagingLocation},
 		"The template's code is staged in a folder where a lifecycle rule of the bucket deletes objects at %d days. After that the template "+
 			"is broken: no worker of a job from it can start. Set `staging_location` to a folder that the rule does not cover, or limit the "+
 			"rule with `matches_prefix`. By default the code is staged in `temp_location`.", expiry.Days)

@@ -32,7 +32,8 @@ func (t *template) Schema(ctx context.Context, _ resource.SchemaRequest, respons
 		"triggers": textMap("Any values. A change builds the program again, if there is one."),
 		"source_version": text("Stands for the program's content, such as a commit or the hash of a file that the same apply builds. Unset, " +
 			"new content builds the template again. Set, it alone decides."),
-		"id": computed("The same as `gcs_path`."),
+		"skip_rules": commonAttributes("")["skip_rules"],
+		"id":         computed("The same as `gcs_path`."),
 		"versioned_gcs_path": computed("An immutable copy, named by its content. A job that uses it is redeployed by the apply that changes " +
 			"the template, and can be rolled back. A destroy leaves it."),
 		"generation":    computed("The Cloud Storage generation of the object at `gcs_path`."),
@@ -47,12 +48,10 @@ func (t *template) Schema(ctx context.Context, _ resource.SchemaRequest, respons
 }
 
 func classicTemplateAttributes() map[string]schema.Attribute {
-	attributes, common := programAttributes(), commonAttributes("")
+	attributes := programAttributes()
 	delete(attributes, "rehearse")
 	programJob().addOptions(attributes)
-	for _, name := range []string{"parameters_wo_version", "skip_rules"} {
-		attributes[name] = common[name]
-	}
+	attributes["parameters_wo_version"] = commonAttributes("")["parameters_wo_version"]
 	maps.Copy(attributes, map[string]schema.Attribute{
 		"project": text("Project ID. Defaults to the provider's."),
 		"region":  text("Region. Defaults to the provider's."),

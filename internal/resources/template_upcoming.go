@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/build"
-	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/launch"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/pipeline"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
@@ -25,7 +24,7 @@ func (c *config) checkUpcoming(prior *stored, settings *Settings) (warnings prob
 	if prior == nil || !c.attributes.Unknown(c.Attribute()[0]) {
 		return nil
 	}
-	path, _, isCopy := strings.Cut(prior.applied.Source.Template, launch.CopiesSuffix)
+	path, _, isCopy := strings.Cut(prior.applied.Source.Template, templatefile.CopiesSuffix)
 	noted, _ := settings.upcoming.Load(path)
 	text, _ := noted.(string)
 	next, err := templatefile.Parse([]byte(text))

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
+
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/textfile"
 )
 
@@ -29,6 +31,10 @@ const maxMetadataBytes = 1 << 20
 func CheckMetadata(text string) (metadata map[string]any, remarks []string, err error) {
 	if len(text) > maxMetadataBytes {
 		return nil, nil, fmt.Errorf("it is over %d MB", maxMetadataBytes>>20)
+	}
+	data, _ := textfile.Decode([]byte(text)) // Parse reports its error.
+	if json.Valid(data) && decoded[map[string]json.RawMessage](data) == nil {
+		return nil, nil, errors.New(`it is not a JSON object, such as {"name": "Orders", "parameters": []}`)
 	} else if !strings.Contains(text, "{") {
 		return nil, nil, errors.New(`it is not JSON. For a local file, write file("metadata.json")`)
 	}
@@ -44,7 +50,6 @@ func CheckMetadata(text string) (metadata map[string]any, remarks []string, err 
 	if remarks, err = checkParameters(file.Metadata); err != nil {
 		return nil, nil, err
 	}
-	data, _ := textfile.Decode([]byte(text)) // Parse has decoded it.
 	// Google's generator adds many keys of its own at the top, so those get no remark.
 	metadata, _, err = respell(data[len(leadingComments.Find(data)):], metadataKeys)
 	if list, _ := metadata["parameters"].(json.RawMessage); list != nil && err == nil {
@@ -53,6 +58,10 @@ func CheckMetadata(text string) (metadata map[string]any, remarks []string, err 
 			parameter, strays, err := respell(raw, parameterKeys)
 			if err != nil {
 				return nil, nil, fmt.Errorf("in parameter %q, %w", file.Metadata.Parameters[i].Name, err)
+			}
+			if kind, named := parameter["paramType"].(string); named && !isParameterType(kind) {
+				remarks = append(remarks, fmt.Sprintf(`Parameter %q has the "paramType" %q, which the service does not know. Plain text is "TEXT".`,
+					file.Metadata.Parameters[i].Name, kind))
 			}
 			if parameters = append(parameters, parameter); len(strays) > 0 {
 				remarks = append(remarks, fmt.Sprintf("Parameter %q has the key %q, which the service does not know.", file.Metadata.Parameters[i].Name,
@@ -64,6 +73,11 @@ func CheckMetadata(text string) (metadata map[string]any, remarks []string, err 
 		}
 	}
 	return metadata, remarks, err
+}
+
+func isParameterType(name string) bool {
+	_, known := pb.ParameterType_value[name]
+	return known
 }
 
 func checkParameters(metadata Metadata) (remarks []string, err error) {

@@ -19,6 +19,7 @@ func TestMetadataIsPublishedAsTheAPISpellsIt(t *testing.T) {
 
 func TestUnusableMetadataIsRefused(t *testing.T) {
 	for text, cause := range map[string]string{
+		`[]`:                                  "not a JSON object",
 		`{}`:                                  `no "name"`,
 		`{"parameters": []}`:                  `no "name"`,
 		`{"image": "a"}`:                      "flex container spec",
@@ -29,5 +30,14 @@ func TestUnusableMetadataIsRefused(t *testing.T) {
 	} {
 		_, _, err := CheckMetadata(text)
 		assert.ErrorContains(t, err, cause, text)
+	}
+}
+
+func TestAnUnknownTypeOfParameterGetsARemark(t *testing.T) {
+	for kind, count := range map[string]int{"STRING": 1, "TEXT": 0, "DEFAULT": 0, "GCS_READ_FILE": 0} {
+		_, remarks, err := CheckMetadata(`{"name": "a", "parameters": [{"name": "b", "label": "c", "helpText": "d",
+			"paramType": "` + kind + `"}]}`)
+		require.NoError(t, err)
+		assert.Len(t, remarks, count, kind)
 	}
 }

@@ -16,6 +16,9 @@ import (
 // MetadataSuffix turns a classic template's path into that of its metadata file.
 const MetadataSuffix = "_metadata"
 
+// CopiesSuffix turns the path of a template that the provider builds into the folder of its versioned copies.
+const CopiesSuffix = ".versions/"
+
 // Kind tells the three files apart. Their names do not: people call specs "metadata" and the reverse.
 type Kind string
 

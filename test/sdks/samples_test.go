@@ -23,6 +23,7 @@ const (
 	second, third, streamed = "second", "third", "streaming"
 
 	image      = "europe-docker.pkg.dev/test-project/beam/worker:1"
+	pinned     = "europe-docker.pkg.dev/test-project/beam/worker@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 	kmsKey     = "projects/test-project/locations/europe-west1/keyRings/ring/cryptoKeys/key"
 	subnetwork = "projects/host-project/regions/europe-west1/subnetworks/sub"
 )
@@ -71,8 +72,8 @@ var samples = map[string]sample{
 	"experiments":             {value: []string{"one", "two=2"}, shows: object{"env.experiments": []string{"one", "two=2"}}},
 	"service_options":         {value: []string{"three", "four=4;x:y"}, shows: object{"env.serviceOptions": []string{"three", "four=4;x:y"}}},
 	"sdk_container_image": {
-		value: image, shows: object{"pool.sdkHarnessContainerImages.0.containerImage": image},
-		java: object{"pool.sdkHarnessContainerImages.0.containerImage": image, "env.experiments": "use_runner_v2"},
+		value: pinned, shows: object{"pool.sdkHarnessContainerImages.0.containerImage": pinned},
+		java: object{"pool.sdkHarnessContainerImages.0.containerImage": pinned, "env.experiments": "use_runner_v2"},
 	},
 	"additional_pipeline_options": {
 		value: perSDK{options.Java: object{"gcsReadCounterPrefix": "a b"}, options.Python: object{"own_flag": "a b"},
