@@ -2,7 +2,13 @@
 
 package sdks_test
 
-import "github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+)
 
 // sample is a value for one option, and where a job submitted with it shows that value.
 type sample struct {
@@ -22,10 +28,15 @@ var accepted = object{}
 const (
 	second, third, streamed = "second", "third", "streaming"
 
-	image      = "europe-docker.pkg.dev/test-project/beam/worker:1"
-	pinned     = "europe-docker.pkg.dev/test-project/beam/worker@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 	kmsKey     = "projects/test-project/locations/europe-west1/keyRings/ring/cryptoKeys/key"
 	subnetwork = "projects/host-project/regions/europe-west1/subnetworks/sub"
+)
+
+// A provider that has a token asks the registry about an image. This one tells it nothing, so the SDK gets the image as it is written.
+var (
+	sampleRegistry = httptest.NewServer(http.NotFoundHandler()).Listener.Addr().String()
+	image          = sampleRegistry + "/beam/worker:1"
+	pinned         = sampleRegistry + "/beam/worker@sha256:" + strings.Repeat("0123456789abcdef", 4)
 )
 
 // sampleFiles are in the workspace of each launch.
