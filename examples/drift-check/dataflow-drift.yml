@@ -1,4 +1,4 @@
-# Copy to .github/workflows/. The run fails, with the reasons in its summary, when a job needs attention.
+# Copy to .github/workflows/. The run fails, with the reasons in its summary, when a job or a schedule needs attention.
 name: Dataflow drift
 
 on:
@@ -15,7 +15,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      # The account only reads: roles/dataflow.viewer, and the templates and the state in Cloud Storage.
+      # The account only reads: roles/dataflow.viewer, roles/cloudscheduler.viewer if there are schedules,
+      # and the templates and the state in Cloud Storage.
       - uses: google-github-actions/auth@v2
         with:
           workload_identity_provider: ${{ vars.WORKLOAD_IDENTITY_PROVIDER }}

@@ -45,11 +45,3 @@ resource "dataflow_schedule" "wordcount" {
     output = "gs://acme-dataflow/counts/nightly.txt"
   }
 }
-
-output "next_run" {
-  value = dataflow_schedule.wordcount.next_run_time
-}
-
-output "last_run" {
-  value = dataflow_schedule.wordcount.last_run_outcome
-}

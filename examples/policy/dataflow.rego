@@ -5,15 +5,20 @@ plan := object.get(input, "plan", input) # HCP Terraform wraps it.
 
 worker_limit := 100
 
-jobs contains resource if {
+managed contains resource if {
 	some resource in plan.resource_changes
 	resource.mode == "managed"
+}
+
+jobs contains resource if {
+	some resource in managed
 	regex.match(`^dataflow_\w+_job$`, resource.type)
 }
 
-# A job that stays as it is still has the attributes of its last change.
+# A job that stays as it is still has the attributes of its last change. A schedule launches jobs too, but holds no state.
 changed contains job if {
-	some job in jobs
+	some job in managed
+	regex.match(`^dataflow_(\w+_job|schedule)$`, job.type)
 	some action in job.change.actions
 	action in {"create", "update"}
 }

@@ -83,8 +83,10 @@ func (f field) parse(item string) (values set, err error) {
 	if strings.EqualFold(match[2], "SUN") && from > 0 && to == 0 {
 		to = f.last
 	}
-	switch {
-	case min(from, to) < f.first || max(from, to) > f.last:
+	switch outside := min(from, to) < f.first || max(from, to) > f.last; {
+	case outside && f.names != nil:
+		return 0, fmt.Errorf("is not from %d to %d, or one of %s", f.first, f.last, strings.Join(f.names, ", "))
+	case outside:
 		return 0, fmt.Errorf("is not from %d to %d", f.first, f.last)
 	case from > to:
 		return 0, errors.New("runs backwards; write two ranges with a comma between them")
@@ -95,6 +97,20 @@ func (f field) parse(item string) (values set, err error) {
 		values |= 1 << n
 	}
 	return values, nil
+}
+
+// Overstep describes a step that is longer than its field, such as that of "*/90" for 90 minutes, or returns "".
+func Overstep(text string) string {
+	words := strings.Fields(text)
+	for i, f := range fields[:min(len(words), len(fields))] {
+		for item := range strings.SplitSeq(words[i], ",") {
+			_, after, _ := strings.Cut(item, "/")
+			if step, _ := strconv.Atoi(after); step > f.last-f.first+1 {
+				return fmt.Sprintf("the %s %q has a step of %d, but the field ends at %d and then starts anew", f.title, item, step, f.last)
+			}
+		}
+	}
+	return ""
 }
 
 // value is -1 for a word that is neither a number nor one of the field's names.

@@ -86,3 +86,16 @@ func TestAccQueryImportsSchedules(t *testing.T) {
 	assert.Contains(t, output, "1 imported")
 	assert.NotContains(t, output, "Warning", "the generated configuration launches the same")
 }
+
+func TestAccIgnoredEditsOfASchedule(t *testing.T) {
+	config := func(ignored string) string {
+		return scheduleBlock(flexBatchSource, `time_zone = "Europe/Paris"`, "retry_count = 2", "max_num_workers = 5",
+			`parameters = { version = "one" }`, "lifecycle { ignore_changes = "+ignored+" }")
+	}
+	s := newShell(t, config("[max_num_workers, parameters]"))
+	s.Apply()
+	s.editLaunch(`"maxWorkers":5`, `"maxWorkers":50`, `"one"`, `"two"`)
+	s.Expect(0, "plan", "-detailed-exitcode")
+	s.configure(config("all"))
+	s.Expect(0, "plan", "-detailed-exitcode")
+}

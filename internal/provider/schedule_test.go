@@ -189,7 +189,7 @@ func TestASchedulesDriftIsPlannedBack(t *testing.T) {
 		for named, edit := range map[string]values{
 			"cron": {"schedule": "0 3 * * *"}, "time_zone": {"timeZone": "Asia/Tokyo"}, "description": {"description": "mine"},
 			"retry_count": {"retryConfig": values{"retryCount": 2}}, "maxRetryDuration": {"retryConfig": values{"maxRetryDuration": "60s"}},
-			"attemptDeadline": {"attemptDeadline": "15s"}, "containerSpecGcsPath": {"httpTarget": edited},
+			"attemptDeadline": {"attemptDeadline": "15s"}, "container_spec_gcs_path": {"httpTarget": edited},
 			"Content-Type": {"httpTarget": values{"uri": "https://example.invalid/"}},
 		} {
 			w.mustScheduler("PATCH", "/nightly?updateMask="+slices.Collect(maps.Keys(edit))[0], edit)
@@ -482,7 +482,7 @@ func TestAScheduleThatExistsIsImportedAndNotOverwritten(t *testing.T) {
 			assert.True(t, value.IsNull() || name == "parameters" || value.Equal(c.state[name]), name)
 		}
 		assert.Equal(t, map[string]string{"version": "version-1"}, c.state.Map("parameters"))
-		assert.Contains(t, c.written(), "From its next run, `parameters.password` will be as configured.")
+		assert.Contains(t, c.written(), "The apply removes `parameters.password`,")
 
 		writes := w.calls(emulator.CallScheduleWrite)
 		require.Equal(t, report{}, c.importJob(scheduleID))

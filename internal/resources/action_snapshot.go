@@ -19,9 +19,10 @@ var takeSnapshot = operation{
 		"while it is taken. No state tracks the snapshot: it lasts until it expires.",
 	attributes: func() map[string]schema.Attribute {
 		return map[string]schema.Attribute{
-			"job_id":      schema.StringAttribute{Required: true, MarkdownDescription: "The job: its id, or `projects/P/locations/R/jobs/ID`."},
+			"job_id": schema.StringAttribute{Required: true,
+				MarkdownDescription: "The job: its id, its name, or `projects/P/locations/R/jobs/ID`."},
 			"project":     argument("Project ID. Defaults to the one in `job_id`, then to the provider's."),
-			"region":      argument("Region. Defaults to the one in `job_id`, then to the provider's."),
+			"region":      argument("Region. Defaults to the one in `job_id`. Without one the provider's is searched, and then all."),
 			"ttl":         argument("How long the snapshot lasts, from `1h` to `30d`. Defaults to `7d`."),
 			"sources":     schema.BoolAttribute{Optional: true, MarkdownDescription: sourcesDoc},
 			"description": argument("Any text."),
@@ -39,7 +40,7 @@ var takeSnapshot = operation{
 	invoke: func(ctx context.Context, settings *Settings, config Object, p *progress) error {
 		ctx, cancel := context.WithTimeout(ctx, duration(new(problem.List), config.Text("timeout"), time.Hour))
 		defer cancel()
-		job, err := settings.resolve(config.Text("job_id"), config)
+		job, err := settings.findJob(ctx, config.Text("job_id"), config)
 		if err != nil {
 			return err
 		}

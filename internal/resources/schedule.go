@@ -117,8 +117,9 @@ func (*scheduled) Schema(ctx context.Context, _ resource.SchemaRequest, response
 		"last_job_id":       computed("That run's job, if it has one. For a skipped run, the job of the run before."),
 		"effective_options": ofJobs["effective_options"],
 		"effective_labels":  ofJobs["effective_labels"],
-		"last_run_outcome": computed("`running`, `succeeded`, `failed` or `cancelled`; `refused` if the launch failed; `skipped` if an active " +
-			"job had the name; `unknown` if the job is not listed, as after 30 days. Null before the first run."),
+		"last_run_outcome": computed("`running` (also while paused), `succeeded`, `failed` or `cancelled`; `refused` if the launch failed; " +
+			"`skipped` if an active job had the name, unless that was a run that has since failed; `unknown` if the job is not listed, as after " +
+			"30 days. Null before the first run."),
 	})
 	scheduleOptions.addOptions(attributes)
 	const limit = "Defaults to `5m`."
@@ -126,7 +127,7 @@ func (*scheduled) Schema(ctx context.Context, _ resource.SchemaRequest, response
 		MarkdownDescription: "Runs a batch pipeline from a classic or flex template at set times, through Cloud Scheduler. " +
 			"A change applies from the next run, and neither starts nor stops a job.",
 		Attributes: attributes,
-		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
+		Blocks: map[string]schema.Block{"timeouts": timeoutsBlock(ctx, timeouts.Opts{
 			Create: true, CreateDescription: limit, Update: true, UpdateDescription: limit, Delete: true, DeleteDescription: limit,
 		})},
 	}
@@ -165,7 +166,9 @@ type scheduleRecord struct {
 	// Written is what Scheduler made of it; nil until an apply has finished. Edited is what it holds now, if that is something else.
 	Written schedule.Fields `json:"written,omitempty"`
 	Edited  schedule.Fields `json:"edited,omitempty"`
-	Paused  bool            `json:"paused,omitempty"`
+	// Flags tell apart the pipeline options that it holds now.
+	Flags  schedule.Fields `json:"flags,omitempty"`
+	Paused bool            `json:"paused,omitempty"`
 	// Parked is set while Scheduler holds only the stand-in for a paused schedule.
 	Parked bool `json:"parked,omitempty"`
 	// Runs is where the jobs are that the schedule launches now.
@@ -192,10 +195,12 @@ func (r *scheduleRecord) live() schedule.Fields {
 	return r.Written
 }
 
+func (r *scheduleRecord) parts() schedule.Fields { return r.live().With(r.Flags) }
+
 // see records what Scheduler holds, and sets the outputs that tell of it.
 func (r *scheduleRecord) see(held *schedule.Held, state Object) {
 	fields := schedule.FieldsOf(held)
-	r.Parked = schedule.IsParked(held)
+	r.Parked, r.Flags = schedule.IsParked(held), schedule.FlagsOf(held)
 	if r.Edited, r.Runs = fields, schedule.Decode(held).Runs(); maps.Equal(fields, r.Written) {
 		r.Edited = nil
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -69,11 +70,7 @@ func (s *scheduled) apply(ctx context.Context, plan, prior Object, record schedu
 	if err == nil {
 		record.Sent, record.Written = schedule.FieldsOf(held).Digest(), schedule.FieldsOf(write.Held)
 		record.see(write.Held, state)
-		if write.Paused != p.paused() {
-			problems = problem.List{problem.Warn("Schedule "+p.launch.Name+" stays paused", "It was paused outside Terraform after the plan's "+
-				"refresh, so the plan did not show that it would be resumed. The other changes are made.")}
-		}
-		return append(into.writeSchedule(ctx, state, record), Diagnostics(problems...)...)
+		return append(into.writeSchedule(ctx, state, record), Diagnostics(p.sincePlan(write)...)...)
 	}
 	record.see(cmp.Or(write.Held, &schedule.Held{}), state)
 	unfinished := problem.Add(p.redacted(err), "", "The schedule may exist, and is tracked. The next apply finishes it.")
@@ -84,13 +81,37 @@ func (s *scheduled) apply(ctx context.Context, plan, prior Object, record schedu
 	return append(into.writeSchedule(ctx, state, record), Diagnostics(unfinished)...)
 }
 
+// sincePlan says what a write has found that the plan's refresh had not.
+func (p *schedulePlan) sincePlan(write *schedule.Write) (warnings problem.List) {
+	name := "Schedule " + p.launch.Name
+	if write.Paused != p.paused() {
+		warnings = append(warnings, problem.Warn(name+" stays paused", "It was paused outside Terraform after the plan's refresh, so the "+
+			"plan did not show that it would be resumed. The other changes are made."))
+	}
+	switch {
+	case p.prior == nil:
+	case write.Found == nil:
+		warnings = append(warnings, problem.Warn(name+" was created again", "It was deleted outside Terraform after the plan's refresh, so "+
+			"the plan showed an update. If it was meant to stay away, destroy it, or set `paused`."))
+	case p.record.live() != nil && !schedule.IsParked(write.Found):
+		found, after := schedule.PartsOf(write.Found), schedule.PartsOf(write.Held)
+		if undone := slices.DeleteFunc(found.Differing(p.record.parts()), func(part string) bool {
+			return found[part] == after[part]
+		}); len(undone) > 0 {
+			warnings = append(warnings, problem.Warn(name+" was changed after the plan's refresh", "%s",
+				describeWrite("The apply sets %s as planned.", undone, after)))
+		}
+	}
+	return warnings
+}
+
 // prepare checks again, since the template may have been uploaded since the plan, and builds what is to be written.
 func (p *schedulePlan) prepare(ctx context.Context) (*schedule.Held, problem.List) {
 	unreadable := p.readTemplate(ctx, p.settings)
 	if unreadable != nil && !p.arms() { // Built without the template, the same launch could come out as another.
 		live, err := p.settings.Client.Schedule(ctx, p.ref())
 		if err != nil {
-			return nil, problem.List{problem.From(err, "Cannot read the schedule")}
+			return nil, problem.List{schedule.Unreadable(err, "Cannot read the schedule")}
 		} else if live != nil && maps.Equal(schedule.FieldsOf(live), p.record.Written) {
 			return built(p.encodeWith(schedule.Decode(live).Launch, p.settings))
 		}
@@ -140,15 +161,17 @@ func (s *scheduled) Delete(ctx context.Context, request resource.DeleteRequest, 
 	}
 	runs := cmp.Or(loadScheduleRecord(ctx, request.Private).Runs,
 		gcp.Ref{Project: ref.Project, Region: cmp.Or(state.Text("region"), ref.Region), ID: ref.ID})
-	if jobs, err := schedule.RecentJobs(ctx, settings.Client, runs); err != nil {
+	if holder, err := schedule.FindHolder(ctx, settings.Client, ref.ID, runs); err != nil {
 		response.Diagnostics.Append(Diagnostics(problem.Warn("A run of schedule "+ref.ID+" may go on",
 			"The schedule is deleted, which stops no job, and its jobs cannot be listed: %w", err))...)
-	} else if active := jobs.Active(); active != nil {
-		response.Diagnostics.Append(Diagnostics(runGoesOn(ref.ID, gcp.Ref{Location: runs.Location, ID: active.Id}))...)
+	} else if holder.Foreign && holder.Ref.ID != state.Text("last_job_id") {
+		response.Diagnostics.Append(Diagnostics(holder.LeftAlone())...)
+	} else if holder.Job != nil {
+		doing := "running"
+		if holder.Paused() {
+			doing = "paused"
+		}
+		response.Diagnostics.Append(Diagnostics(problem.Warn("A run of schedule "+ref.ID+" goes on",
+			"Job %s is still %s, and deleting the schedule does not stop it. %s", holder.Ref.ID, doing, holder.Advice()))...)
 	}
-}
-
-func runGoesOn(name string, job gcp.Ref) *problem.Problem {
-	return problem.Warn("A run of schedule "+name+" goes on", "Job %s is still running, and deleting the schedule does not stop it. To "+
-		"cancel it:\n\n  gcloud dataflow jobs cancel %[1]s --project=%s --region=%s", job.ID, job.Project, job.Region)
 }

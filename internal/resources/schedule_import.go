@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
 	"github.com/hashicorp/terraform-plugin-framework/list"
@@ -37,7 +38,7 @@ func (s *scheduled) ImportState(ctx context.Context, request resource.ImportStat
 	}
 	var state Object
 	if err == nil {
-		state, err = s.adopted(response.State.Raw.Type(), found)
+		state, err = s.adopted(response.State.Raw.Type(), found, settings)
 	}
 	if response.Diagnostics.Append(failure(err, "Cannot import the schedule")...); err == nil {
 		into := result{&response.State, response.Private, response.Identity}
@@ -74,11 +75,14 @@ func namedSchedule(kind tftypes.Type, ref gcp.Ref) Object {
 }
 
 // adopted is the attributes that would write the same schedule, from which Terraform can generate a configuration.
-func (s *scheduled) adopted(kind tftypes.Type, found schedule.Found) (Object, error) {
+// With settings, a launch that this provider wrote is taken without what their defaults bring.
+func (s *scheduled) adopted(kind tftypes.Type, found schedule.Found, settings *Settings) (Object, error) {
 	state, d := namedSchedule(kind, found.Ref), schedule.Decode(found.Held)
-	if runs := d.Runs(); runs.ID == "" || runs.Project != found.Ref.Project {
-		return nil, problem.New("Schedule cannot be taken over", "%s does not post the launch of a classic or flex template to Dataflow in "+
-			"its own project.", found.Ref.Path("jobs"))
+	if runs := d.Runs(); runs.ID == "" {
+		return nil, problem.New("Schedule cannot be taken over", "%s %s.", found.Ref.Path("jobs"), schedule.WhyNoLaunch(found.Held))
+	} else if runs.Project != found.Ref.Project {
+		return nil, problem.New("Schedule cannot be taken over", "%s launches in project %s, and a %s launches in its own project.",
+			found.Ref.Path("jobs"), runs.Project, scheduleType)
 	}
 	state.put("region", d.Runs().Region)
 	state.put(schedule.ZoneField, "UTC")
@@ -97,11 +101,51 @@ func (s *scheduled) adopted(kind tftypes.Type, found schedule.Found) (Object, er
 		putEntries(state, "launch_options", flex.LaunchOptions)
 		putEnvironment(state, options.Flex, flex.Environment)
 	}
+	defaults := &Settings{}
+	if d.Managed() && settings != nil {
+		defaults = s.dropDefaults(state, settings)
+	}
 	c := s.launcher(state).decode(state)
-	c.resolve(&Settings{}, func(string) bool { return true })
+	c.resolve(defaults, func(string) bool { return true })
 	state.putMap("effective_options", c.resolved.Effective())
 	state.putMap("effective_labels", c.Labels)
 	return state, nil
+}
+
+// dropDefaults unsets what the provider's defaults would set just so, and returns those defaults.
+func (s *scheduled) dropDefaults(state Object, settings *Settings) *Settings {
+	used, c := &Settings{DefaultOptions: options.Values{}}, s.launcher(state).decode(state)
+	for name, value := range settings.DefaultOptions {
+		option := options.Lookup(name)
+		usual, _ := option.Normalize(value) // The provider has checked it.
+		if name == options.Additional {
+			used.DefaultOptions.Put(name, options.Encode(dropEntries(state, name, options.DecodeMap(usual))))
+		} else if written, _ := option.Normalize(c.written[name]); written != "" && written == usual {
+			used.DefaultOptions[name] = value
+			putOption(state, option, "")
+		}
+	}
+	used.DefaultLabels = dropEntries(state, "labels", settings.DefaultLabels)
+	staging := state.Text(options.StagingLocation)
+	if c.Target == options.Flex && settings.DefaultOptions[options.StagingLocation] == "" &&
+		strings.TrimRight(staging, "/") == strings.TrimRight(c.written[options.TempLocation], "/") {
+		state.put(options.StagingLocation, "") // A launch that gives none is sent the other.
+	}
+	return used
+}
+
+func dropEntries(state Object, name string, usual map[string]string) (dropped map[string]string) {
+	entries, dropped := maps.Clone(ObjectOf(state[name])), map[string]string{}
+	for key, value := range usual {
+		if present(entries[key]) && scalar(entries[key]) == value {
+			dropped[key] = value
+			delete(entries, key)
+		}
+	}
+	if state[name] = entries.value(state[name].Type()); len(entries) == 0 {
+		state[name] = tftypes.NewValue(state[name].Type(), nil)
+	}
+	return dropped
 }
 
 // putEntries leaves null each value that holds a credential.
@@ -133,24 +177,32 @@ func putEnvironment(state Object, target options.Target, environment launchEnvir
 	var fields map[string]json.RawMessage
 	text, _ := protojson.Marshal(environment) // It was read from JSON.
 	_ = json.Unmarshal(text, &fields)
-	advanced := emptyObject(state[options.Advanced].Type())
 	for name, value := range options.FromEnvironment(target, fields) {
-		option, holder := options.Lookup(name), state
-		if !option.Flat {
-			holder = advanced
+		if option := options.Lookup(name); scheduleOptions.offers(option) {
+			putOption(state, option, value)
 		}
-		switch {
-		case !scheduleOptions.offers(option):
-			continue
-		case option.Kind == options.Set, option.Kind == options.List:
-			isCredential := func(item string) bool { return launch.HoldsCredential("", item, false) }
-			holder.putList(name, slices.DeleteFunc(options.DecodeList(value), isCredential))
-		default:
-			holder.put(name, value)
-		}
-		if !option.Flat {
-			state[options.Advanced] = maps.Clone(advanced).value(state[options.Advanced].Type())
-		}
+	}
+}
+
+// putOption sets a scalar or a list, without what has the form of a credential. "" is null.
+func putOption(state Object, option *options.Option, value string) {
+	holder, advanced := state, state[options.Advanced].Type()
+	if !option.Flat {
+		holder = emptyObject(advanced)
+		maps.Copy(holder, ObjectOf(state[options.Advanced]))
+	}
+	isCredential := func(item string) bool { return launch.HoldsCredential("", item, false) }
+	switch {
+	case value != "" && (option.Kind == options.Set || option.Kind == options.List):
+		holder.putList(option.Name, slices.DeleteFunc(options.DecodeList(value), isCredential))
+	case !isCredential(value):
+		holder.put(option.Name, value)
+	}
+	if option.Flat {
+		return
+	}
+	if state[options.Advanced] = holder.value(advanced); !slices.ContainsFunc(slices.Collect(maps.Values(holder)), present) {
+		state[options.Advanced] = tftypes.NewValue(advanced, nil)
 	}
 }
 
@@ -203,7 +255,7 @@ func (s *scheduled) List(ctx context.Context, request list.ListRequest, stream *
 			item := request.NewListResult(ctx)
 			item.DisplayName, item.Identity.Raw = found.Ref.ID, scheduleIdentity(found.Ref)
 			if kind := item.Resource.Raw.Type(); request.IncludeResource {
-				state, _ := s.adopted(kind, found) // Only those that can be are listed.
+				state, _ := s.adopted(kind, found, settings) // Only those that can be are listed.
 				item.Resource.Raw = state.value(kind)
 			}
 			if !yield(item) || int64(i+1) == request.Limit {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
-	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/pipeline"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/schedule"
 )
@@ -29,7 +28,8 @@ func (s *scheduled) ModifyPlan(ctx context.Context, request resource.ModifyPlanR
 	if attributes == nil {
 		if prior.Text("last_run_outcome") == string(schedule.Running) {
 			job := gcp.Ref{Location: loadScheduleRecord(ctx, request.Private).Runs.Location, ID: prior.Text("last_job_id")}
-			response.Diagnostics.Append(Diagnostics(runGoesOn(prior.Text("name"), job))...)
+			response.Diagnostics.Append(Diagnostics(problem.Warn("A run of schedule "+prior.Text("name")+" will go on",
+				"Job %s has not ended, and deleting the schedule does not stop it.\n\nSee %s", job.ID, job.ConsoleURL()))...)
 		}
 		return
 	}
@@ -155,59 +155,33 @@ func (p *schedulePlan) review(ctx context.Context) problem.List {
 	if c.facts.TemplateMayChange && len(standardNames(c.attributes.Map("parameters"))) > 0 {
 		c.optionsUnknown, c.labelsUnknown = true, true
 	}
-	var fields schedule.Fields
+	problems = append(problems, p.doubts()...)
+	var held *schedule.Held
 	if len(problems.Errors()) == 0 && p.known(p.settings) && c.facts.Template != nil && !c.facts.TemplateMayChange {
-		held, invalid := built(p.encode(ctx, p.settings))
-		if invalid != nil {
+		var invalid problem.List
+		if held, invalid = built(p.encode(ctx, p.settings)); invalid != nil {
 			return append(problems, invalid...)
 		}
-		fields = schedule.FieldsOf(held)
 	}
 	if p.prior != nil {
-		problems = append(problems, p.announce(fields)...)
+		problems = append(problems, p.announce(held)...)
+	}
+	if len(problems.Errors()) == 0 {
+		problems = append(problems, p.checkName(ctx)...)
 	}
 	return problems
 }
 
-// announce says what the attributes in the plan do not. fields is nil while the request is not known.
-func (p *schedulePlan) announce(fields schedule.Fields) (warnings problem.List) {
-	name, record := "Schedule "+p.launch.Name, p.record
-	if record.Parked {
-		return problem.List{problem.Warn(name+" is unfinished", "An apply was cut short, and left a stand-in that launches nothing. "+
-			"This one writes it in full.")}
+// checkName looks for someone else's job where the runs are to be. From then on each refresh does.
+func (p *schedulePlan) checkName(ctx context.Context) problem.List {
+	runs := p.runs()
+	if p.settings.online() != nil || runs.Project == "" || runs.Region == "" || (p.prior != nil && runs == p.record.Runs) {
+		return nil
 	}
-	var undone []string
-	if record.Edited != nil {
-		undone = slices.DeleteFunc(record.Edited.Differing(record.Written), func(field string) bool {
-			return fields != nil && fields[field] == record.Edited[field]
-		})
+	if holder, err := schedule.FindHolder(ctx, p.settings.Client, runs.ID, runs); err == nil && holder.Foreign {
+		return problem.List{holder.NameTaken().At("name")}
 	}
-	if paused := p.prior.Text("paused") == "true"; record.Written != nil && paused != record.Paused && paused != p.paused() {
-		undone = append(undone, "paused")
-	}
-	if record.Written == nil && fields != nil {
-		undone = slices.DeleteFunc(fields.Differing(record.live()), func(field string) bool {
-			return strings.HasSuffix(field, "."+options.ScheduleLabel)
-		})
-	}
-	switch {
-	case len(undone) == 0:
-	case record.Written != nil:
-		warnings = append(warnings, problem.Warn(name+" was changed outside Terraform", "The apply sets %s as configured.",
-			pipeline.List(undone)))
-	case fields != nil:
-		warnings = append(warnings, problem.Warn(name+" differs from its configuration", "From its next run, %s will be as configured.",
-			pipeline.List(undone)))
-	}
-	runs := gcp.Ref{Location: p.launch.Location(), ID: p.launch.Name}
-	if runs.Region != "" && runs.Project != "" && record.Runs.ID != "" && runs != record.Runs {
-		warnings = append(warnings, problem.Warn(name+" launches under another name or region", "Its jobs were named %s, in %s. One of those "+
-			"that is still active would not hold back the next run.", record.Runs.ID, record.Runs.Region))
-	}
-	if state := p.prior.Text("state"); state != schedule.Enabled && state != schedule.Paused && state != "" {
-		warnings = append(warnings, problem.Warn(name+" does not run", "Its state is %s. The apply writes it again.", state))
-	}
-	return warnings
+	return nil // The project or its API may be made by the same apply.
 }
 
 // planned sets the computed attributes. Terraform plans again at apply, and whatever is known here must hold then.

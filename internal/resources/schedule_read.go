@@ -38,21 +38,24 @@ func (s *scheduled) refresh(ctx context.Context, kind tftypes.Type, prior Object
 	}
 	seen, err := settings.schedules.Read(ctx, ref, record.Runs)
 	if seen.Held != nil && state.Text(schedule.CronField) == "" { // It has just been moved here.
-		state, err = s.adopted(kind, schedule.Found{Ref: ref, Held: seen.Held})
+		state, err = s.adopted(kind, schedule.Found{Ref: ref, Held: seen.Held}, settings)
 	}
 	switch {
 	case err != nil:
-		return nil, problem.List{problem.From(err, "Cannot read schedule "+ref.ID)}
+		return nil, problem.List{schedule.Unreadable(err, "Cannot read schedule "+ref.ID)}
 	case seen.Held == nil:
 		return nil, problem.List{problem.Warn("Schedule "+ref.ID+" is gone", "Scheduler has no %s, so nothing runs. If it is still "+
 			"configured, the apply creates it again.", ref.Path("jobs"))}
+	}
+	if parts := record.parts().Differing(schedule.PartsOf(seen.Held)); len(parts) > 0 && record.live() != nil && !record.Parked {
+		state = s.withEdits(kind, state, schedule.Found{Ref: ref, Held: seen.Held}, parts)
 	}
 	putTiming(state, seen.Held)
 	record.see(seen.Held, state)
 	return state, s.putLastRun(ctx, state, seen)
 }
 
-// putTiming copies what means something else than in state. The launch is not copied: an edit may have put a secret in it.
+// putTiming copies what means something else than in state.
 func putTiming(state Object, held *schedule.Held) {
 	if schedule.IsParked(held) { // Its times are no one's, and ignore_changes would keep them.
 		state.put("paused", "true")
@@ -78,7 +81,11 @@ func (s *scheduled) putLastRun(ctx context.Context, state Object, seen schedule.
 	settings, ref, err := s.shared.get(), scheduleRef(state), seen.JobsErr
 	var last schedule.Run
 	if err == nil {
-		last, err = schedule.LastRun(ctx, settings.Client, seen.Held, seen.Jobs)
+		last, err = schedule.LastRun(ctx, settings.Client, ref.ID, seen.Held, seen.Jobs)
+	}
+	var obstacle schedule.Holder
+	if err == nil {
+		obstacle, err = schedule.Obstacle(ctx, settings.Client, ref.ID, seen.Held, last, seen.Jobs)
 	}
 	if err != nil {
 		return problem.List{problem.Warn("Cannot read the runs of schedule "+ref.ID, "Its last run may be out of date: %w", err)}
@@ -86,7 +93,7 @@ func (s *scheduled) putLastRun(ctx context.Context, state Object, seen schedule.
 	state.put("last_run_time", schedule.Stamp(last.At))
 	state.put("last_run_outcome", string(last.Outcome))
 	state.put("last_job_id", last.Job.GetId())
-	return schedule.Review(ref, seen.Held, last, seen.Jobs, func(job gcp.Ref) string {
+	return schedule.Review(ref, seen.Held, last, obstacle, func(job gcp.Ref) string {
 		c := s.launcher(state).decode(state)
 		c.resolve(settings, func(string) bool { return true })
 		return errorsOfJob(ctx, settings, job, &c.Spec)

@@ -148,6 +148,39 @@ func checkTiming(a Object) (problems problem.List) {
 	return problems
 }
 
+var (
+	// An account's address holds its project's id, but for those of Compute Engine and of projects in a domain.
+	accountProject = regexp.MustCompile(`^(?:[^@]+@([^.]+)\.iam|([^.@]+)@appspot)\.gserviceaccount\.com$`)
+	projectID      = regexp.MustCompile(`^[a-z][-a-z0-9]*$`)
+	endlessSource  = regexp.MustCompile(`(?m)^[^#\n]*\btype["']?\s*:\s*["']?(ReadFromPubSub(?:Lite)?|ReadFromKafka)\b`)
+)
+
+// doubts warns of what is likely a mistake, and would show only at the write or in a run.
+func (w *wantedSchedule) doubts() (warnings problem.List) {
+	warn := func(name, summary, format string, args ...any) {
+		warnings = append(warnings, problem.Warn(summary, format, args...).At(name))
+	}
+	if overstep := cron.Overstep(w.filled.Text(schedule.CronField)); overstep != "" {
+		warn(schedule.CronField, "Step is longer than its field", "In `cron`, %s. So only the first value counts, and the schedule runs more "+
+			"often than the step says.", overstep)
+	}
+	account, project := strings.ToLower(schedulerAccount(w.filled)), w.launch.Project
+	if match := accountProject.FindStringSubmatch(account); account != "" && !strings.HasSuffix(account, ".gserviceaccount.com") {
+		warn(schedule.AccountField, "Scheduler needs a service account", "%s is no service account, and Scheduler can act as nothing else. "+
+			"Write `NAME@PROJECT.iam.gserviceaccount.com`.", account)
+	} else if match != nil && projectID.MatchString(project) && match[1]+match[2] != project {
+		warn(schedule.AccountField, "Scheduler's account is of another project", "%s is of project %s, and Scheduler asks for an account of "+
+			"the schedule's own, %s. The workers' `service_account_email` is another matter.", account, match[1]+match[2], project)
+	}
+	yaml := w.launch.Source.YAML
+	match := endlessSource.FindStringSubmatch(yaml)
+	if match != nil && !strings.Contains(yaml, "max_read_time") && !options.StreamingYAML(yaml) {
+		warn("yaml_pipeline", "A run may never end", "The pipeline has %s, a source without an end. Its first run would fail, or stream and "+
+			"block every other. Keep it running with dataflow_flex_template_job instead.", match[1])
+	}
+	return warnings
+}
+
 // checkShape is what no schedule can be written with.
 func (w *wantedSchedule) checkShape() problem.List {
 	if problems := checkTiming(w.filled); len(problems) > 0 {

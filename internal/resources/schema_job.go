@@ -43,7 +43,7 @@ func (d *descriptor) schema(ctx context.Context) schema.Schema {
 		"program submitted after its first, and one that the `parallel` strategy has launched and that has not taken over, each as " +
 		"`projects/P/locations/R/jobs/ID`. A destroy stops them too."}
 	return schema.Schema{Version: schemaVersion, MarkdownDescription: d.doc, Attributes: attributes, Blocks: map[string]schema.Block{
-		"timeouts": timeouts.Block(ctx, timeouts.Opts{
+		"timeouts": timeoutsBlock(ctx, timeouts.Opts{
 			Create: true,
 			CreateDescription: "Defaults to `30m`, or to `24h` for a local run, FlexRS, a batch program that runs to its end, or `wait_until = " +
 				"\"done\"`. A `health_check` adds its `observe_for`, and 10 minutes if it reads metrics.",

@@ -41,7 +41,7 @@ func (t *template) Schema(ctx context.Context, _ resource.SchemaRequest, respons
 	})
 	const usual = "Defaults to `30m`."
 	response.Schema = schema.Schema{MarkdownDescription: doc, Attributes: all, Blocks: map[string]schema.Block{
-		"timeouts": timeouts.Block(ctx, timeouts.Opts{
+		"timeouts": timeoutsBlock(ctx, timeouts.Opts{
 			Create: true, CreateDescription: usual, Update: true, UpdateDescription: usual, Delete: true, DeleteDescription: usual,
 		}),
 	}}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -129,6 +130,18 @@ func Decode(held *Held) Definition {
 			&pb.LaunchTemplateParameters{JobName: older.JobName, Parameters: older.Parameters, Environment: older.Environment})
 	}
 	return d
+}
+
+// WhyNoLaunch completes a sentence about a schedule whose Runs are empty. It quotes nothing of the body, which may hold a secret.
+func WhyNoLaunch(held *Held) string {
+	target := cmp.Or(held.HttpTarget, &cloudscheduler.HttpTarget{})
+	if uri, err := url.Parse(target.Uri); err != nil || !launchPath.MatchString(uri.Path) {
+		return "does not post the launch of a classic or flex template to Dataflow"
+	}
+	if invalid, is := errors.AsType[*json.SyntaxError](json.Unmarshal(bodyOf(target), new(any))); is {
+		return fmt.Sprintf("posts to Dataflow a body that is not valid JSON, near byte %d. Correct it in Scheduler first", invalid.Offset)
+	}
+	return "posts to Dataflow a body that has no `jobName`, or has a value of the wrong type. Correct it in Scheduler first"
 }
 
 func bodyOf(target *cloudscheduler.HttpTarget) []byte {
@@ -260,8 +273,3 @@ func (f Fields) putJSON(path string, value any) {
 
 // Digest stands for all the fields.
 func (f Fields) Digest() string { return launch.Hash(options.Encode(map[string]string(f)))[:32] }
-
-// Differing names the fields that are not the same in both.
-func (f Fields) Differing(other Fields) []string {
-	return options.DifferingKeys(f, other)
-}

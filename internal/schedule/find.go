@@ -47,7 +47,7 @@ func List(ctx context.Context, client *gcp.Client, in gcp.Location) (all []Found
 	regions := []string{in.Region}
 	if in.Region == "" {
 		if regions, err = client.SchedulerRegions(ctx, in.Project); err != nil {
-			return nil, err
+			return nil, Unreadable(err, "Cannot list schedules")
 		}
 	}
 	found := make([][]Found, len(regions))
@@ -58,7 +58,7 @@ func List(ctx context.Context, client *gcp.Client, in gcp.Location) (all []Found
 			location := gcp.Location{Project: in.Project, Region: region}
 			for page, err := range client.SchedulePages(ctx, location) {
 				if err != nil {
-					return err
+					return Unreadable(err, "Cannot list schedules")
 				}
 				for _, held := range page {
 					if runs := Decode(held).Runs(); runs.ID != "" && runs.Project == in.Project {
@@ -78,7 +78,7 @@ func Locate(ctx context.Context, client *gcp.Client, ref gcp.Ref, likelyRegion s
 	if ref.Region == "" && likelyRegion != "" {
 		held, err := client.Schedule(ctx, gcp.Ref{Project: ref.Project, Region: likelyRegion, ID: ref.ID})
 		if err != nil && !gcp.IsNoSchedulerRegion(err) {
-			return Found{}, err
+			return Found{}, Unreadable(err, "Cannot read the schedule")
 		} else if held != nil {
 			ref.Region = likelyRegion
 		}
@@ -92,8 +92,8 @@ func Locate(ctx context.Context, client *gcp.Client, ref gcp.Ref, likelyRegion s
 	case err != nil:
 		return Found{}, err
 	case len(all) == 0:
-		return Found{}, problem.New("Schedule not found", "No region of project %s has a schedule %q that launches a template.",
-			ref.Project, ref.ID)
+		return Found{}, problem.New("Schedule not found", "No region of project %s has a schedule %q that launches a template in it. "+
+			"If there is one of that name, give it as REGION/%[2]s to learn what is wrong with it.", ref.Project, ref.ID)
 	case len(all) > 1:
 		return Found{}, problem.New("Schedule's name is ambiguous", "There are %s/%s and %s/%[2]s. Give one of those instead.",
 			all[0].Ref.Region, ref.ID, all[1].Ref.Region)

@@ -3,6 +3,7 @@ package schedule
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/code"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/lifecycle"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 )
 
@@ -35,17 +37,28 @@ func RunNow(ctx context.Context, client *gcp.Client, ref gcp.Ref, progress func(
 	}
 	definition := Decode(held)
 	r := &manualRun{client: client, ref: ref, runs: definition.Runs(), earlier: attemptOf(held)}
-	if r.before, err = RecentJobs(ctx, client, r.runs); err != nil {
+	var holder Holder
+	if r.before, err = RecentJobs(ctx, client, r.runs); err == nil {
+		holder, err = HolderOf(ctx, client, ref.ID, held, r.runs.Location, r.before)
+	}
+	switch {
+	case err != nil:
 		return Started{}, problem.Add(err, "Cannot list the schedule's jobs", "Nothing was launched.")
-	} else if active := r.before.Active(); active != nil {
+	case holder.Foreign:
+		taken := holder.NameTaken()
+		return Started{}, problem.New(taken.Summary, "Nothing was launched. %s", taken.Detail)
+	case holder.Paused():
+		return Started{}, problem.New("A run of schedule "+ref.ID+" is paused", "Job %s has not ended, and runs never overlap. Nothing was "+
+			"launched. %s", holder.Ref.ID, lifecycle.ResumeAdvice(holder.Ref))
+	case holder.Job != nil:
 		return Started{}, problem.New("Schedule "+ref.ID+" is already running", "Job %s is in %s, and runs never overlap. Nothing was "+
-			"launched.\n\nSee %s", active.Id, active.CurrentState, gcp.Ref{Location: r.runs.Location, ID: active.Id}.ConsoleURL())
+			"launched.\n\nSee %s", holder.Ref.ID, holder.Job.CurrentState, holder.Ref.ConsoleURL())
 	}
 	progress("Asking Scheduler to run %s as %s", ref.ID, definition.Account)
 	if err := r.send(ctx); err != nil {
 		return Started{}, err
 	} else if r.unheard != nil {
-		progress("Scheduler's answer was lost. Looking for the job, without asking again")
+		progress("Scheduler gave no clear answer: %v. Looking for the job, without asking again", r.unheard)
 	}
 	job, err := r.await(ctx)
 	flexRS := definition.Launch.Flex.GetLaunchParameter().GetEnvironment().GetFlexrsGoal()
@@ -56,15 +69,23 @@ func RunNow(ctx context.Context, client *gcp.Client, ref gcp.Ref, progress func(
 func Find(ctx context.Context, client *gcp.Client, ref gcp.Ref) (*Held, error) {
 	switch held, err := client.Schedule(ctx, ref); {
 	case err != nil:
-		return nil, problem.From(err, "Cannot read the schedule")
+		return nil, Unreadable(err, "Cannot read the schedule")
 	case held == nil:
 		return nil, problem.New("Schedule not found", "Scheduler has no %s.", ref.Path("jobs"))
 	case Decode(held).Runs().ID == "":
-		return nil, problem.New("Schedule launches no template", "%s does not post the launch of a classic or flex template to Dataflow.",
-			ref.Path("jobs"))
+		return nil, problem.New("Schedule launches no template", "%s %s.", ref.Path("jobs"), WhyNoLaunch(held))
 	default:
 		return held, nil
 	}
+}
+
+// Unreadable is the failure of a read from Scheduler, with the role that a denial asks for.
+func Unreadable(err error, summary string) *problem.Problem {
+	if gcp.IsDenied(err) {
+		return problem.Add(err, summary, "Terraform's account needs roles/cloudscheduler.viewer, and the project the API "+
+			"cloudscheduler.googleapis.com.")
+	}
+	return problem.From(err, summary)
 }
 
 type manualRun struct {
@@ -94,7 +115,9 @@ func (r *manualRun) send(ctx context.Context) error {
 		}
 		return nil
 	})
-	if err != nil {
+	if gcp.IsDenied(err) {
+		return problem.Add(err, "Cannot run the schedule", "Nothing was launched. Terraform's account needs roles/cloudscheduler.jobRunner.")
+	} else if err != nil {
 		return problem.Add(err, "Cannot run the schedule", "Nothing was launched.")
 	}
 	return refusal
@@ -132,8 +155,11 @@ func (r *manualRun) await(ctx context.Context) (job *pb.Job, err error) {
 		return nil, refused
 	}
 	failure := problem.New("Outcome of the run is unknown", "Scheduler was asked once, and no job has shown")
-	if cause := cmp.Or(err, r.unheard); cause != nil {
-		failure = problem.New(failure.Summary, "%s: %w", failure.Detail, cause)
+	if err != nil {
+		failure = problem.New(failure.Summary, "%s: %w", failure.Detail, err)
+	}
+	if r.unheard != nil && !errors.Is(r.unheard, context.Canceled) {
+		failure.Detail += ". The request ended with: " + r.unheard.Error()
 	}
 	failure.Detail += ". It may still launch one. Before you run it again, look for a job named " + r.runs.ID + " in " + r.runs.Region + "."
 	return nil, failure

@@ -11,7 +11,7 @@ import (
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/cron"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
-	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/options"
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/lifecycle"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/pipeline"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/problem"
 )
@@ -87,6 +87,14 @@ func (jobs Jobs) launchedBy(a attempt) (nearest *pb.Job) {
 	return nearest
 }
 
+// answering is the job of an attempt that Dataflow has accepted.
+func (jobs Jobs) answering(a attempt) *pb.Job {
+	if a.code != code.Code_OK {
+		return nil
+	}
+	return jobs.launchedBy(a)
+}
+
 // Outcome is what became of a run.
 type Outcome string
 
@@ -126,23 +134,23 @@ type Run struct {
 }
 
 // LastRun matches Scheduler's last attempt with a job, by its time or else by its label.
-func LastRun(ctx context.Context, client *gcp.Client, held *Held, jobs Jobs) (Run, error) {
+func LastRun(ctx context.Context, client *gcp.Client, name string, held *Held, jobs Jobs) (Run, error) {
 	a := attemptOf(held)
-	if job := jobs.launchedBy(a); job != nil && a.code == code.Code_OK {
+	if job := jobs.answering(a); job != nil {
 		return Run{a.at, outcomeOf(job), job}, nil
 	}
 	var job *pb.Job
 	if mayBeOwn := a.code == code.Code_OK || a.unclear(); len(jobs) > 0 &&
 		(a.code == code.Code_ALREADY_EXISTS || (mayBeOwn && created(jobs[0]).After(a.at.Add(-clockSkew)))) {
-		labelled, err := client.JobWith(ctx, gcp.Ref{Location: Decode(held).Runs().Location, ID: jobs[0].Id}, gcp.Status)
+		labelled, err := isLabelled(ctx, client, name, gcp.Ref{Location: Decode(held).Runs().Location, ID: jobs[0].Id})
 		if err != nil {
 			return Run{}, err
-		} else if labelled.Labels[options.ScheduleLabel] != "" {
+		} else if labelled {
 			job = jobs[0]
 		}
 	}
 	switch {
-	case a.code == code.Code_ALREADY_EXISTS:
+	case a.code == code.Code_ALREADY_EXISTS && outcomeOf(job) != Failed: // A skip must not hide the failure of the run that caused it.
 		return Run{a.at, Skipped, job}, nil
 	case job != nil:
 		return Run{created(job), outcomeOf(job), job}, nil
@@ -154,27 +162,44 @@ func LastRun(ctx context.Context, client *gcp.Client, held *Held, jobs Jobs) (Ru
 	return Run{}, nil
 }
 
+// Obstacle is the active job, unless that is the last run and all is well with it. That case costs no request.
+func Obstacle(ctx context.Context, client *gcp.Client, name string, held *Held, last Run, jobs Jobs) (Holder, error) {
+	active := jobs.Active()
+	if active == nil || (active == last.Job && last.Outcome == Running && !paused(active) && !outlasts(held, active)) {
+		return Holder{}, nil
+	}
+	return HolderOf(ctx, client, name, held, Decode(held).Runs().Location, jobs)
+}
+
 // Review warns of what Scheduler shows as success, or only in its log. errorsOf quotes a job's errors.
-func Review(ref gcp.Ref, held *Held, last Run, jobs Jobs, errorsOf func(job gcp.Ref) string) (warnings problem.List) {
+func Review(ref gcp.Ref, held *Held, last Run, obstacle Holder, errorsOf func(job gcp.Ref) string) (warnings problem.List) {
 	runs := Decode(held).Runs()
 	refTo := func(job *pb.Job) gcp.Ref { return gcp.Ref{Location: runs.Location, ID: job.Id} }
 	warn := func(summary, format string, args ...any) {
 		warnings = append(warnings, problem.Warn(fmt.Sprintf(summary, ref.ID), format, args...))
 	}
-	switch active := jobs.Active(); {
+	switch active := obstacle.Job; {
+	case obstacle.Foreign:
+		warnings = append(warnings, obstacle.NameTaken())
+	case obstacle.Paused():
+		warn("A run of schedule %s is paused", "Job %s has paused before it was done, and until it ends every later run is skipped. %s\n\n%s",
+			active.Id, lifecycle.ResumeAdvice(obstacle.Ref), errorsOf(obstacle.Ref))
 	case active != nil && (outlasts(held, active) || (last.Outcome == Skipped && created(active).Before(last.At))):
 		warn("Schedule %s is blocked", "Job %s has been active since %s, which is past the time of another run. While it is (%s), every "+
-			"later run is skipped. Let it end, or cancel it:\n\n  gcloud dataflow jobs cancel %[1]s --project=%[4]s --region=%[5]s",
-			active.Id, Stamp(created(active)), active.CurrentState, runs.Project, runs.Region)
+			"later run is skipped. %s", active.Id, Stamp(created(active)), active.CurrentState, obstacle.Advice())
 	case last.Outcome == Skipped:
 		warn("Last run of schedule %s was skipped", "At %s a job named %s was still active, so none was launched.", Stamp(last.At), runs.ID)
 	}
 	switch {
 	case last.Outcome == Refused:
 		warn("Last run of schedule %s was refused", "%s", refusal(ref, held))
-	case outcomeOf(last.Job) == Failed:
+	case last.Outcome == Failed:
+		var meanwhile string
+		if a := attemptOf(held); a.code == code.Code_ALREADY_EXISTS && a.at.After(last.At) {
+			meanwhile = " It was still active at " + Stamp(a.at) + ", so no other was launched then."
+		}
 		warn("Last run of schedule %s failed", "Job %s, launched at %s, has failed. Scheduler counts that as a success, and does not repeat "+
-			"it.\n\n%s", last.Job.Id, Stamp(created(last.Job)), errorsOf(refTo(last.Job)))
+			"it.%s\n\n%s", last.Job.Id, Stamp(created(last.Job)), meanwhile, errorsOf(refTo(last.Job)))
 	case outcomeOf(last.Job) == Running && last.Job.Type == pb.JobType_JOB_TYPE_STREAMING:
 		warn("Schedule %s has launched a streaming job", "Job %s will not end by itself, and no later run can start beside it. Run this "+
 			"template with a job resource instead.\n\nSee %s", last.Job.Id, refTo(last.Job).ConsoleURL())

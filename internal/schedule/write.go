@@ -61,6 +61,8 @@ type Write struct {
 	Owned bool
 	// Held is the schedule as it was last seen, or nil.
 	Held *Held
+	// Found is the schedule as it was first seen, or nil.
+	Found *Held
 }
 
 // maxSteps is twice what the longest way takes.
@@ -68,9 +70,12 @@ const maxSteps = 6
 
 // Do brings the schedule from whatever state it is in to the wanted one. It never fires as something in between.
 func (w *Write) Do(ctx context.Context) error {
+	looked := false
 	return persist(ctx, func() (err error) {
 		if w.Held, err = w.Client.Schedule(ctx, w.Ref); err != nil {
 			return err
+		} else if !looked {
+			w.Found, looked = w.Held, true
 		}
 		if w.Held != nil && !w.Owned && !IsParked(w.Held) {
 			return w.taken()

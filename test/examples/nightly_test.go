@@ -21,6 +21,8 @@ func TestNightly(t *testing.T) {
 	require.NoError(t, server.FireSchedule("nightly-wordcount"))
 	requests := server.Requests()
 	assert.Contains(t, requests[len(requests)-1].Body, w.Attributes("dataflow_flex_template.wordcount")["versioned_gcs_path"])
-	assert.Contains(t, w.Run("apply", "-auto-approve"), `last_run = "succeeded"`)
+	w.Expect(0, "plan", "-detailed-exitcode")
+	w.Run("apply", "-refresh-only", "-auto-approve")
+	assert.Equal(t, "succeeded", w.Attributes("dataflow_schedule.wordcount")["last_run_outcome"])
 	w.Run("destroy", "-auto-approve")
 }

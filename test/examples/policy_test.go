@@ -19,8 +19,9 @@ import (
 
 func TestThePolicyJudgesRealPlans(t *testing.T) {
 	w, _ := start(t)
+	var beside string
 	denials := func(attributes, wrapping string, planFlags ...string) string {
-		w.Write("main.tf", ordersJob(attributes))
+		w.Write("main.tf", ordersJob(attributes)+beside)
 		w.Init().Run(append([]string{"plan", "-out=release.tfplan"}, planFlags...)...)
 		shown, err := w.Command("show", "-json", "release.tfplan").Output()
 		require.NoError(t, err)
@@ -44,4 +45,18 @@ func TestThePolicyJudgesRealPlans(t *testing.T) {
 	assert.Contains(t, denials(modest+fmt.Sprintf(drained, "1"), `{"plan": %s}`), "loses state: Job orders")
 	w.Apply()
 	assert.Empty(t, denials(modest+fmt.Sprintf(drained, "1"), "%s"), "the last change is not this plan's")
+
+	const schedule = `
+	resource "dataflow_schedule" "nightly" {
+	  name                            = "nightly"
+	  cron                            = "0 2 * * *"
+	  scheduler_service_account_email = "launcher@acme-prod.iam.gserviceaccount.com"
+	  container_spec                  = { image = "example.com/batch:1", sdk_language = "JAVA" }
+	  skip_rules                      = ["image-exists"]
+	  max_num_workers                 = %d
+	}`
+	beside = fmt.Sprintf(schedule, 500)
+	assert.Contains(t, denials(modest+fmt.Sprintf(drained, "1"), "%s"), "dataflow_schedule.nightly needs a known max_num_workers")
+	beside = fmt.Sprintf(schedule, 5)
+	assert.Empty(t, denials(modest+fmt.Sprintf(drained, "1"), "%s"))
 }
