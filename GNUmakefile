@@ -40,7 +40,7 @@ test-faults-long:
 
 test-interop:
 	go test -C executor ./...
-	go test -count 1 -timeout 60m -p 1 -parallel 2 -tags disable_grpc_modules,interop ./test/... -skip '^TestAcc[A-Z]'
+	go test -count 1 -timeout 60m -p 1 -parallel 3 -tags disable_grpc_modules,interop ./test/... -skip '^TestAcc[A-Z]'
 
 CLIS ?= terraform-1.11 terraform-1.15 tofu-1.11
 test-compat: build

@@ -67,4 +67,5 @@ func tune() {
 	}
 	// The live heap is a few megabytes, so the default would collect many times for each resource.
 	debug.SetGCPercent(200)
+	debug.SetMemoryLimit(64 << 20) // A large one is not tripled. The limit is soft.
 }
