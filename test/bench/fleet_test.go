@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	pb "cloud.google.com/go/dataflow/apiv1beta3/dataflowpb"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -13,6 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/stretchr/testify/require"
 
+	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/emulator"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/testenv"
 )
@@ -124,6 +126,7 @@ func TestDataSources(t *testing.T) {
 	fmt.Println(timeAndMemory)
 	for _, count := range []int{1, 100} {
 		s := newService(t)
+		s.Configure(func(settings *emulator.Settings) { settings.MetricPeriod = emulator.Duration(time.Minute) })
 		ids := s.launchOthers(t, "STREAMING", count)
 		s.setLatency(latency)
 		for _, source := range [][2]string{
