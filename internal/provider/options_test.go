@@ -220,7 +220,11 @@ func TestEveryOptionReachesTheWire(t *testing.T) {
 
 func sendOption(t *testing.T, c *core, r route, option *options.Option, file string) {
 	value, pattern := sample(option, file)
-	c.nest(option.Path(r.target), value).set(values{"skip_rules": skippableRules()})
+	// The framework's cost grows with the square of a set, so only the rules that object are skipped.
+	objections := c.nest(option.Path(r.target), value).plan().report
+	c.set(values{"skip_rules": slices.DeleteFunc(skippableRules(), func(rule string) bool {
+		return !strings.Contains(objections.errors+objections.warnings, "Rule "+rule+":")
+	})})
 	name := wireName(option, r)
 	switch {
 	case option.Name == options.StreamingEngine && r.target == options.Go:

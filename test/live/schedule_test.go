@@ -69,7 +69,7 @@ func scheduledRuns(p *project) {
 		return func() bool {
 			jobs, err := schedule.RecentJobs(ctx, p.Client, ref)
 			require.NoError(p.t, err)
-			last, err := schedule.LastRun(ctx, p.Client, read(), jobs)
+			last, err := schedule.LastRun(ctx, p.Client, ref.ID, read(), jobs)
 			require.NoError(p.t, err)
 			return last.Outcome == outcome && last.Job.GetId() == job.ID
 		}
