@@ -30,10 +30,13 @@ var (
 	_ resource.ResourceWithIdentity       = &job{}
 )
 
+func (d *descriptor) offeredOptions() []*options.Option {
+	return slices.DeleteFunc(slices.Clone(options.Catalog), func(option *options.Option) bool { return !d.offers(option) })
+}
+
 func newJobs(shared *Shared) (jobs []*job) {
 	for _, d := range descriptors {
-		offered := slices.DeleteFunc(slices.Clone(options.Catalog), func(option *options.Option) bool { return !d.offers(option) })
-		jobs = append(jobs, &job{descriptor: d, shared: shared, offered: offered})
+		jobs = append(jobs, &job{descriptor: d, shared: shared, offered: d.offeredOptions()})
 	}
 	return jobs
 }

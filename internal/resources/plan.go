@@ -96,14 +96,7 @@ type resourcePlan struct {
 	problems   problem.List
 }
 
-func (j *job) ModifyPlan(ctx context.Context, request resource.ModifyPlanRequest, response *resource.ModifyPlanResponse) {
-	var prior *stored
-	if !request.State.Raw.IsNull() {
-		if prior = j.loadState(ctx, request.State, request.Private, &response.Diagnostics); prior == nil {
-			return
-		}
-	}
-	planned := j.plan(ctx, ObjectOf(request.Config.Raw), prior, response.Private)
+func (planned resourcePlan) respond(request resource.ModifyPlanRequest, response *resource.ModifyPlanResponse) {
 	if planned.attributes != nil {
 		response.Plan.Raw = planned.attributes.value(request.Plan.Raw.Type())
 	} else if !request.Config.Raw.IsNull() {
@@ -113,6 +106,16 @@ func (j *job) ModifyPlan(ctx context.Context, request resource.ModifyPlanRequest
 		response.RequiresReplace = append(response.RequiresReplace, path.Root(name))
 	}
 	response.Diagnostics.Append(Diagnostics(planned.problems...)...)
+}
+
+func (j *job) ModifyPlan(ctx context.Context, request resource.ModifyPlanRequest, response *resource.ModifyPlanResponse) {
+	var prior *stored
+	if !request.State.Raw.IsNull() {
+		if prior = j.loadState(ctx, request.State, request.Private, &response.Diagnostics); prior == nil {
+			return
+		}
+	}
+	j.plan(ctx, ObjectOf(request.Config.Raw), prior, response.Private).respond(request, response)
 }
 
 // plan makes the whole plan: it decides, checks, and sets every computed attribute.

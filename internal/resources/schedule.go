@@ -57,7 +57,7 @@ var (
 )
 
 func newScheduled(shared *Shared) *scheduled {
-	offered := slices.DeleteFunc(slices.Clone(options.Catalog), func(option *options.Option) bool { return !scheduleOptions.offers(option) })
+	offered := scheduleOptions.offeredOptions()
 	as := func(target options.Target) *job {
 		d := &descriptor{targets: []options.Target{target}, mode: options.Batch, sources: scheduleSources}
 		return &job{descriptor: d, shared: shared, offered: offered}
@@ -79,9 +79,6 @@ func (*scheduled) Metadata(_ context.Context, _ resource.MetadataRequest, respon
 
 func (*scheduled) Schema(ctx context.Context, _ resource.SchemaRequest, response *resource.SchemaResponse) {
 	const replaces = " A change replaces the schedule."
-	required := func(doc string) schema.Attribute {
-		return schema.StringAttribute{Required: true, MarkdownDescription: doc}
-	}
 	attributes, common, ofJobs := flexAttributes(), commonAttributes(options.Batch), computedAttributes()
 	maps.Copy(attributes, map[string]schema.Attribute{
 		"name":          required("The name of the schedule, and of each run's job, so that runs never overlap." + replaces),

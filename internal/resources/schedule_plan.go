@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/terraformproviderdataflow/terraform-provider-dataflow/internal/gcp"
@@ -33,14 +32,7 @@ func (s *scheduled) ModifyPlan(ctx context.Context, request resource.ModifyPlanR
 		}
 		return
 	}
-	planned := s.plan(ctx, attributes, prior, request.Private)
-	for _, name := range planned.replace {
-		response.RequiresReplace = append(response.RequiresReplace, path.Root(name))
-	}
-	if response.Plan.Raw = request.State.Raw; planned.attributes != nil {
-		response.Plan.Raw = planned.attributes.value(request.Plan.Raw.Type())
-	}
-	response.Diagnostics.Append(Diagnostics(planned.problems...)...)
+	s.plan(ctx, attributes, prior, request.Private).respond(request, response)
 }
 
 // plan makes the whole plan of a create or an update.

@@ -52,15 +52,21 @@ func (s *Shared) Set(settings Settings) {
 		settings.engine.LimitRedeploys(settings.MaxRedeploys)
 		settings.schedules = &schedule.Refresher{Client: settings.Client}
 	}
+	s.settings.Store(forNewRun(settings))
+}
+
+// forNewRun gives the settings an empty memory of what the run has planned.
+func forNewRun(settings Settings) *Settings {
 	settings.unplanned, settings.halves, settings.offers, settings.upcoming = &unplanned{}, &halves{}, &sync.Map{}, &sync.Map{}
 	settings.paths = &templatePaths{}
-	s.settings.Store(&settings)
+	return &settings
 }
 
 func (s *Shared) get() *Settings {
-	return cmp.Or(s.settings.Load(), &Settings{
-		unplanned: &unplanned{}, halves: &halves{}, offers: &sync.Map{}, upcoming: &sync.Map{}, paths: &templatePaths{},
-	})
+	if settings := s.settings.Load(); settings != nil {
+		return settings
+	}
+	return forNewRun(Settings{})
 }
 
 func (s *Settings) online() error {

@@ -34,8 +34,7 @@ type templateConfig struct {
 // programJob decodes a template's program as a job resource decodes its own.
 var programJob = sync.OnceValue(func() *job {
 	d := &descriptor{targets: options.SDKs, sources: programSources}
-	offered := slices.DeleteFunc(slices.Clone(options.Catalog), func(option *options.Option) bool { return !d.offers(option) })
-	return &job{descriptor: d, offered: offered}
+	return &job{descriptor: d, offered: d.offeredOptions()}
 })
 
 // maxPathBytes leaves room for the name of a copy's metadata file in the 1,024 bytes of an object's name.
